@@ -1,0 +1,1 @@
+"""A door kiosk that recognizes hands."""

@@ -1,0 +1,1 @@
+"""Rules of the door, free of devices, clocks and storage."""

@@ -1,0 +1,1 @@
+"""The commands, and the assembly of the daemon."""

@@ -1,0 +1,1 @@
+"""From a located hand to a decision. Start at `pipeline`."""

@@ -1,0 +1,1 @@
+"""What the kiosk does: enrollment, attempts, administration and the door."""

@@ -1,0 +1,1 @@
+"""The state on disk: database, keys and audit log."""

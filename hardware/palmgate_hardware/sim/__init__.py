@@ -1,0 +1,1 @@
+"""Simulated devices, and generated hands to lay on them."""
