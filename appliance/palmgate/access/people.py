@@ -1,0 +1,32 @@
+"""What an ID and a name may be. Both are text: "007" is not "7"."""
+
+import unicodedata
+
+from palmgate.errors import PalmgateError
+
+MAX_ID_LENGTH = 64
+MAX_NAME_LENGTH = 200
+
+
+class PersonError(PalmgateError):
+    """A person is unknown, or their details cannot be stored."""
+
+
+def clean_id(text: str) -> str:
+    if cleaned := _clean(text, "an ID", MAX_ID_LENGTH):
+        return cleaned
+    raise PersonError("an ID cannot be empty")
+
+
+def clean_name(text: str) -> str:
+    return _clean(text, "a name", MAX_NAME_LENGTH)
+
+
+def _clean(text: str, what: str, max_length: int) -> str:
+    # Systems differ in how they spell an accent, and people cannot see which was used.
+    cleaned = unicodedata.normalize("NFC", text).strip()
+    if len(cleaned) > max_length:
+        raise PersonError(f"{what} can have at most {max_length} characters")
+    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in cleaned):
+        raise PersonError(f"{what} cannot contain line breaks or control characters: {cleaned!a}")
+    return cleaned

@@ -1,0 +1,72 @@
+"""The command tree, and how errors end it."""
+
+import logging
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from palmgate.cli import demo, evaluate, log, people, photos, serve
+from palmgate.cli.context import Invocation, default_state
+from palmgate.cli.output import EXIT_ERROR, complain
+from palmgate.errors import PalmgateError
+from palmgate_hardware.errors import DeviceError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"palmgate {version('palmgate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    state: Annotated[
+        Path | None,
+        typer.Option(envvar="PALMGATE_STATE", metavar="DIR", help="The site's database and keys."),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Settings. By default, palmgate.toml in the state."),
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A door kiosk that recognizes hands."""
+    context.obj = Invocation(state or default_state(), config)
+
+
+for command in (
+    people.enroll,
+    photos.verify,
+    photos.identify,
+    photos.locate,
+    evaluate.evaluate,
+    log.log,
+    serve.serve,
+    demo.demo,
+):
+    app.command()(command)
+app.add_typer(people.app, name="people")
+
+
+def run() -> None:
+    logging.basicConfig(format="palmgate: %(message)s", level=logging.WARNING)
+    sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
+    try:
+        sys.exit(app(prog_name="palmgate", standalone_mode=False))
+    except typer.TyperException as error:
+        complain(error.format_message())
+    except (PalmgateError, DeviceError) as error:
+        complain(str(error))
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except typer.Abort:
+        complain("stopped")
+    sys.exit(EXIT_ERROR)

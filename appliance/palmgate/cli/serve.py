@@ -1,0 +1,42 @@
+"""The command that runs the door."""
+
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from palmgate.cli.context import invoked
+from palmgate.errors import PalmgateError
+from palmgate_systemd.notify import notify
+
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="On loopback. 0 takes a free one.")
+]
+
+
+def serve(
+    context: typer.Context,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Use mock pins and a simulated camera.")
+    ] = False,
+    port: Port = None,
+) -> None:
+    """Run the door until stopped."""
+    from palmgate.cli.daemon import run_daemon  # other commands need not load the web server
+
+    stopping = stop_signal()
+    port = invoked(context).settings.web.port if port is None else port
+    with run_daemon(invoked(context), simulate=simulate, port=port) as daemon:
+        print(f"Serving on {daemon.url}" + (" with simulated hardware." if simulate else "."))
+        notify("READY=1")
+        while not stopping.wait(0.5):
+            if not daemon.kiosk.running:
+                raise PalmgateError("the kiosk stopped working, so the door is locked")
+
+
+def stop_signal() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping

@@ -1,0 +1,146 @@
+"""Run the door's own pipeline over a set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from palmgate.evaluation.protocol import Sample
+from palmgate.evaluation.trial import Acquisition, Loader, Matrix, Search, Trial, load_photo
+from palmgate.progress import Progress, map_parallel, silently
+from palmgate.recognition import rules
+from palmgate.recognition.geometry import GATE_LIMIT
+from palmgate.recognition.glvq import relative_distance
+from palmgate.recognition.model import HandModel, train
+from palmgate.recognition.pbf import integrate
+from palmgate.recognition.pipeline import Gallery, acquire
+from palmgate.recognition.placements import EnrollmentError, check_placements
+from palmgate.recognition.probe import Probe
+from palmgate.recognition.search import Index
+from palmgate.vision.arrays import Floats, Image
+from palmgate.vision.hand import Hand, from_palm_crop
+from palmgate.vision.quality import check_quality
+
+Row = tuple[Floats, Floats]  # scores, and which are accepted
+
+
+@dataclass(frozen=True)
+class HandsInMemory:
+    enrolled: dict[str, tuple[HandModel, Sequence[Hand]]]
+
+    def model(self, key: str) -> HandModel:
+        return self.enrolled[key][0]
+
+    def placements(self, key: str) -> Sequence[Hand]:
+        return self.enrolled[key][1]
+
+    def gallery(self) -> Gallery:
+        return Gallery(Index({key: self.model(key).entry for key in self.enrolled}), self)
+
+
+def run_door(
+    samples: Sequence[Sample],
+    *,
+    crops: bool = False,
+    load: Loader = load_photo,
+    progress: Progress = silently,
+) -> Trial:
+    photos = Acquisition.run(samples, _acquire_crop if crops else acquire, load, progress)
+    gallery, not_enrolled = enroll_all(photos, progress)
+    return judge_all(photos, gallery, not_enrolled, progress)
+
+
+def enroll_all(photos: Acquisition[Hand], progress: Progress) -> tuple[Gallery, dict[str, str]]:
+    """As `enroll` does, but without its search for duplicates, which would hide false accepts."""
+
+    def enroll(samples: list[Sample]) -> tuple[HandModel, Sequence[Hand]] | str:
+        for sample in samples:
+            if sample in photos.unusable:
+                return f"{sample.name}: {photos.unusable[sample].advice}"
+        placements = [photos.usable[sample] for sample in samples]
+        try:
+            check_placements(placements, [sample.name for sample in samples])
+        except EnrollmentError as error:
+            return str(error)
+        return train(placements), placements
+
+    outcomes = map_parallel(enroll, photos.enrollments.values(), progress, "Enrolling")
+    by_hand = dict(zip(photos.enrollments, outcomes, strict=True))
+    enrolled = {hand: got for hand, got in by_hand.items() if not isinstance(got, str)}
+    failed = {hand: got for hand, got in by_hand.items() if isinstance(got, str)}
+    return HandsInMemory(enrolled).gallery(), failed
+
+
+def judge_all(
+    photos: Acquisition[Hand], gallery: Gallery, not_enrolled: dict[str, str], progress: Progress
+) -> Trial:
+    def judge(sample: Sample) -> tuple[dict[str, Row], str | None, str | None]:
+        if sample in photos.unusable or not gallery.index.keys:
+            return {}, None, None
+        probe = Probe(photos.usable[sample])
+        own = [sample.hand] if sample.hand in gallery.index.entries else []
+        rows = _compare(gallery, probe, gallery.no_hands(own))
+        return rows, gallery.identify(probe).hand, gallery.identify(probe, own).hand
+
+    rows, named, named_if_unenrolled = zip(
+        *map_parallel(judge, photos.probes, progress, "Comparing"), strict=True
+    )
+    hands = list(photos.enrollments)
+    columns = [hands.index(key) for key in gallery.index.keys]
+    matrices = {}
+    for name in dict.fromkeys(["door", *(name for row in rows for name in row)]):
+        shape = len(rows), len(hands)
+        matrices[name] = matrix = Matrix(np.full(shape, np.nan), np.zeros(shape, bool))
+        for position, row in enumerate(rows):
+            if row:
+                matrix.scores[position, columns], matrix.accepted[position, columns] = row[name]
+    return Trial(
+        "door",
+        photos.samples,
+        photos.probes,
+        hands,
+        photos.unusable,
+        not_enrolled,
+        matrices.pop("door"),
+        matrices,
+        Search(list(named), list(named_if_unenrolled)),
+    )
+
+
+def _acquire_crop(frame: Image) -> Hand:
+    hand = from_palm_crop(frame)
+    check_quality(hand)
+    return hand
+
+
+def _compare(gallery: Gallery, probe: Probe, no_hands: list[str]) -> dict[str, Row]:
+    keys = gallery.index.keys
+
+    def decided(scores: Floats) -> Row:
+        accepted = scores >= rules.ACCEPT_SCORE
+        for position in np.flatnonzero(accepted):
+            if gallery.marks_explain(probe, keys[position]):
+                scores[position], accepted[position] = np.nan, False
+        return scores, accepted
+
+    rows = {
+        "door": decided(gallery.scores(probe, keys, no_hands)),
+        "enrolled alone": decided(gallery.scores(probe, keys, [])),
+    }
+    if probe.geometry is not None:
+        distances = gallery.index.gate_distances(probe, keys)
+        rows["gate"] = -distances, distances <= GATE_LIMIT
+    margins = {
+        channel.name: -relative_distance(*gallery.distances(probe, channel, keys, no_hands))
+        for channel in probe.channels
+    }
+    widest = rules.envelope(probe.channels)
+    demands = rules.demand_scores(widest, margins)
+    singles = {"palm term only": (rules.CLEAR_PALM,), "every term": widest}
+    for channel in probe.channels:
+        strictest = max(demand for demand in demands if demand.channel == channel.name)
+        singles[channel.name] = ((strictest,),)
+    for name, rule in singles.items():
+        scores = integrate(rule, demands)
+        rows[name] = scores, scores >= rules.ACCEPT_SCORE
+    return rows

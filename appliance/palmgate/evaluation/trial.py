@@ -1,0 +1,113 @@
+"""What any method's run on a set produces: every probe against every enrolled hand."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from palmgate.evaluation.protocol import Role, Sample
+from palmgate.progress import Progress, map_parallel
+from palmgate.tables import write_table
+from palmgate.vision.arrays import Floats, Image
+from palmgate.vision.photo import read_photo
+from palmgate.vision.retry import RetryReason, UnusableError
+
+Acquired = TypeVar("Acquired")
+Loader = Callable[[Sample], Image]
+
+
+def load_photo(sample: Sample) -> Image:
+    return read_photo(sample.file)
+
+
+@dataclass(frozen=True)
+class Acquisition(Generic[Acquired]):
+    """A set's photos, as far as a method could use them."""
+
+    samples: Sequence[Sample]
+    usable: dict[Sample, Acquired]
+    unusable: dict[Sample, RetryReason]
+
+    @classmethod
+    def run(
+        cls,
+        samples: Sequence[Sample],
+        acquire: Callable[[Image], Acquired],
+        load: Loader,
+        progress: Progress,
+    ) -> "Acquisition[Acquired]":
+        def attempt(sample: Sample) -> Acquired | RetryReason:
+            try:
+                return acquire(load(sample))
+            except UnusableError as error:
+                return error.reason
+
+        results = dict(
+            zip(samples, map_parallel(attempt, samples, progress, "Reading"), strict=True)
+        )
+        return cls(
+            samples,
+            {sample: got for sample, got in results.items() if not isinstance(got, RetryReason)},
+            {sample: got for sample, got in results.items() if isinstance(got, RetryReason)},
+        )
+
+    @cached_property
+    def probes(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.role is not Role.ENROLL]
+
+    @cached_property
+    def enrollments(self) -> dict[str, list[Sample]]:
+        by_hand = defaultdict(list)
+        for sample in self.samples:
+            if sample.role is Role.ENROLL:
+                by_hand[sample.hand].append(sample)
+        return dict(by_hand)
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A row for each probe and a column for each hand. A missing score is NaN, and a rejection."""
+
+    scores: Floats
+    accepted: Floats
+
+
+@dataclass(frozen=True)
+class Search:
+    """Whom a search among all hands named for each probe, if anyone."""
+
+    named: list[str | None]
+    named_if_unenrolled: list[str | None]
+
+
+@dataclass(frozen=True)
+class Trial:
+    method: str
+    samples: Sequence[Sample]
+    probes: list[Sample]
+    hands: list[str]
+    unusable: dict[Sample, RetryReason]
+    not_enrolled: dict[str, str]  # why, by hand
+    result: Matrix
+    parts: dict[str, Matrix] = field(default_factory=dict)  # stages and variants, by name
+    search: Search | None = None
+
+    @cached_property
+    def genuine(self) -> Floats:
+        is_own: Floats = np.array([probe.hand for probe in self.probes])[:, None] == self.hands
+        return is_own
+
+    def write_scores(self, file: Path) -> None:
+        write_table(file, ("probe", "hand", "claimed", "score", "accepted"), self._score_rows())
+
+    def _score_rows(self) -> Iterator[tuple[object, ...]]:
+        for probe, scores, accepted in zip(
+            self.probes, self.result.scores, self.result.accepted, strict=True
+        ):
+            for claimed, score, flag in zip(self.hands, scores.tolist(), accepted, strict=True):
+                shown = None if np.isnan(score) else round(score, 5)
+                yield probe.name, probe.hand, claimed, shown, int(flag)

@@ -1,0 +1,61 @@
+"""The coarse gate: Han's 11 hand measurements and their Mahalanobis distance (his section 3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from palmgate.vision.arrays import Floats
+from palmgate.vision.hand import ORIGIN, PALM_CORNER, PALM_PX, SPAN_PX, Shape
+from palmgate.vision.landmarks import finger_edges
+
+# How much one hand's measurements vary between placements, as standard deviations of their
+# logarithms. Rounded from COEP, later visits included.
+FINGER_SD = [0.02, 0.028, 0.02]  # upper width, lower width, length
+PALM_SD = [0.035, 0.025]
+POOLED_SD = np.array(FINGER_SD * 3 + PALM_SD)
+FEATURE_COUNT = len(POOLED_SD)
+POOLED_WEIGHT = 10  # in samples: three placements alone say almost nothing about a variance
+GATE_LIMIT = 2.35  # as loose as it can be while stopping over half of COEP's impostors
+# Where widths are taken, as shares of a finger's length. Pegs stand lower than this.
+STRETCHES = ((0.18, 0.42), (0.42, 0.66))
+
+
+def measure(shape: Shape) -> Floats:
+    """Two widths and the length of each middle finger, then two widths of the palm."""
+    mask, marks = shape.mask.astype(np.float32), shape.landmarks
+    features = []
+    for finger in (1, 2, 3):
+        rows = marks.finger_length(finger)
+        tip, down = marks.tips[finger], marks.directions[finger]
+        widths = np.add(*finger_edges(mask, tip, down, int(rows), SPAN_PX // 2))
+        # A median over a stretch, so that a peg or a ring does not count.
+        features += [np.median(widths[int(a * rows) : int(b * rows)]) for a, b in STRETCHES]
+        features.append(rows)
+    for row in (PALM_CORNER[1], PALM_CORNER[1] + PALM_PX // 4):
+        start = np.array([ORIGIN[0], row - 4])
+        widths = np.add(*finger_edges(mask, start, np.array([0.0, 1.0]), 9, int(1.3 * SPAN_PX)))
+        features.append(np.median(widths))
+    return np.maximum(features, 1.0)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Mean and variance of one hand's log measurements. Stacked, those of many hands."""
+
+    mean: Floats
+    variance: Floats
+
+    @classmethod
+    def fit(cls, samples: Floats) -> "Gate":
+        logs = np.log(samples)
+        logs -= logs.mean(axis=1, keepdims=True)
+        mean = logs.mean(axis=0)
+        scatter = ((logs - mean) ** 2).sum(axis=0)
+        return cls(mean, (scatter + POOLED_WEIGHT * POOLED_SD**2) / (len(logs) - 1 + POOLED_WEIGHT))
+
+    def distance(self, features: Floats) -> Floats:
+        """Han's Eq. 1 as a root mean square, at the camera scale that fits best."""
+        offsets = np.log(features) - self.mean
+        log_scale = np.average(offsets, axis=-1, weights=1 / self.variance, keepdims=True)
+        distance: Floats = np.sqrt(np.mean((offsets - log_scale) ** 2 / self.variance, axis=-1))
+        return distance

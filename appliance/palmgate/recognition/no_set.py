@@ -1,0 +1,31 @@
+"""GLVQ's NO class: one set of prototypes of other hands, shared by the whole site."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from palmgate.recognition.channels import Channel
+from palmgate.recognition.generated_palms import generated_palms
+from palmgate.vision.arrays import Floats
+from palmgate.vision.hand import Patches
+
+SITE_HANDS = 16  # the most recent enrollments, which carry the camera's present faults
+NEAREST = 3  # averaged, so that one chance resemblance does not turn the right person away
+
+
+@cache
+def generated_samples(with_fingers: bool) -> Sequence[Patches]:
+    return [each if with_fingers else Patches(each.palm, ()) for each in generated_palms()]
+
+
+@cache
+def generated_prototypes(channel: Channel, with_fingers: bool) -> Floats:
+    return np.array([channel.blocks(sample) for sample in generated_samples(with_fingers)])
+
+
+def no_distance(channel: Channel, similarities: Floats) -> Floats:
+    """Eq. 3's d2, from similarities to NO prototypes along the last axis."""
+    nearest = np.sort(similarities, axis=-1)[..., -NEAREST:]
+    distance: Floats = np.minimum(1 - nearest.mean(axis=-1), channel.no_distance_cap)
+    return distance

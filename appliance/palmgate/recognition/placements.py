@@ -1,0 +1,93 @@
+"""Check that a set of placements can enroll one hand."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from palmgate.errors import PalmgateError
+from palmgate.recognition.camera_marks import camera_is_dirty, through_camera
+from palmgate.recognition.channels import PALM_FIELDS
+from palmgate.recognition.glvq import relative_distance
+from palmgate.recognition.model import most_typical
+from palmgate.recognition.no_set import no_distance
+from palmgate.recognition.pbf import integrate
+from palmgate.recognition.probe import Probe
+from palmgate.recognition.rules import CLEAR_PALM, demand_scores
+from palmgate.vision.arrays import Floats, Image, cut
+from palmgate.vision.hand import SIZE_PX, Hand
+from palmgate.vision.quality import band
+from palmgate.vision.retry import RetryReason
+
+MIN_PLACEMENTS = 3
+MAX_PLACEMENTS = 20
+SAME_HAND_SCORE = 0.9  # under the door's 1, because one photo is a poorer prototype than several
+# Correlations of fine detail that only copies reach. On COEP, a hand that lay still for two
+# photos reached 0.953 and 0.976.
+COPY_IN_PLACE = 0.973
+COPY_ALIGNED = 0.985
+
+
+class EnrollmentError(PalmgateError):
+    """The placements cannot be enrolled. Nothing was changed."""
+
+
+def check_count(count: int) -> None:
+    if not MIN_PLACEMENTS <= count <= MAX_PLACEMENTS:
+        limits = f"{MIN_PLACEMENTS} to {MAX_PLACEMENTS}"
+        raise EnrollmentError(f"enrollment takes {limits} photos of one hand, not {count}")
+
+
+def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
+    """`names` say in an error which placement is meant."""
+    check_count(len(placements))
+    anchor = most_typical(placements)
+    for hand, name in zip(placements, names, strict=True):
+        if hand is not placements[anchor] and not _same_hand(hand, placements[anchor]):
+            raise EnrollmentError(f"{name} does not show the same hand as {names[anchor]}")
+    for first, second in combinations(range(len(placements)), 2):
+        if _is_copy(placements[first], placements[second]):
+            raise EnrollmentError(
+                f"{names[second]} is the same photo as {names[first]}: lift the hand between photos"
+            )
+    if camera_is_dirty(placements):
+        raise EnrollmentError(RetryReason.DIRTY_CAMERA.advice)
+
+
+def _same_hand(hand: Hand, anchor: Hand) -> bool:
+    if hand.shape and anchor.shape and hand.shape.side != anchor.shape.side:
+        return False
+    probe, margins = Probe(hand), {}
+    for channel in PALM_FIELDS:
+        d1 = 1 - probe.windows(channel).similarity(channel.blocks(anchor.patches())[None])
+        d2 = no_distance(channel, probe.generated_similarities(channel))
+        margins[channel.name] = -relative_distance(d1, d2)
+    rule = (CLEAR_PALM,)
+    return bool(integrate(rule, demand_scores(rule, margins))[0] >= SAME_HAND_SCORE)
+
+
+def _is_copy(first: Hand, second: Hand) -> bool:
+    """True also of a copy that was saved again, resized, turned or brightened."""
+    if first.shape is None or second.shape is None:
+        return np.array_equal(first.image, second.image)
+    skin = cv2.erode(first.shape.mask, np.ones((5, 5), np.uint8))
+    skin[-24:] = 0  # the wrist, where the frame may end
+    detail = band(first.image, 0.8)
+    in_place = cut(
+        second.image, through_camera(first.shape, second.shape), SIZE_PX, cv2.INTER_CUBIC
+    )
+    if cv2.computeECC(detail, band(in_place, 0.8), skin) > COPY_IN_PLACE:
+        return True
+    return _aligned_correlation(detail, band(second.image, 0.8), skin) > COPY_ALIGNED
+
+
+def _aligned_correlation(first: Floats, second: Floats, mask: Image) -> float:
+    start, until = (
+        np.eye(2, 3, dtype=np.float32),
+        (cv2.TERM_CRITERIA_MAX_ITER + cv2.TERM_CRITERIA_EPS, 12, 1e-3),
+    )
+    try:
+        return cv2.findTransformECC(first, second, start, cv2.MOTION_AFFINE, until, mask, 1)[0]
+    except cv2.error:  # it found no alignment at all
+        return 0.0

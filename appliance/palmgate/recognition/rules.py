@@ -1,0 +1,63 @@
+"""The family of PBFs that may open the door, and the score that they give.
+
+An input is a channel with a strictness: the margin, -(d1 - d2) / (d1 + d2), that it demands. Its
+score is the channel's margin over that, so 0 is like a stranger and 1 is just enough.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from palmgate.recognition.channels import FINGERS, PALM_FIELDS, PROFILES, Channel
+from palmgate.recognition.pbf import Pbf
+from palmgate.vision.arrays import Floats
+
+
+class Demand(NamedTuple):
+    channel: str
+    margin: float
+
+
+Rule = Pbf[Demand]
+
+ACCEPT_SCORE = 1.0
+SCORE_BOUNDS = (-2.0, 12.0)  # the range that Eq. 10's levels divide
+MAX_COMPARISON_FAR = 1e-6
+MAX_SEARCH_FAR = 1e-4
+TAIL_SCALE = 0.09  # of impostor scores: this much more makes a false accept e times rarer
+
+# Each line field's margin is where, alone, its impostor tail on COEP and Tongji falls under 1e-6.
+_PALM_MARGINS = (0.062, 0.074, 0.098)
+
+
+def _palm(share: float) -> tuple[Demand, ...]:
+    pairs = zip(PALM_FIELDS, _PALM_MARGINS, strict=True)
+    return tuple(Demand(channel.name, round(share * margin, 4)) for channel, margin in pairs)
+
+
+CLEAR_PALM = _palm(1.0)
+FINGER_TERM = (*_palm(0.8), Demand(FINGERS.name, 0.09))
+PROFILE_TERMS = tuple((*_palm(0.9), Demand(channel.name, 0.14)) for channel in PROFILES)
+
+
+def family(channels: Sequence[Channel]) -> list[Rule]:
+    """The candidates, simplest first. A clear palm is always enough; no term lacks the palm."""
+    bases: list[Rule] = [(CLEAR_PALM,)]
+    if FINGERS in channels:
+        bases.append((CLEAR_PALM, FINGER_TERM))
+    return bases + [(*base, term) for base in bases for term in PROFILE_TERMS]
+
+
+def envelope(channels: Sequence[Channel]) -> Rule:
+    """Accepts whatever any candidate does. The false-accept ceiling is set on this."""
+    return tuple(dict.fromkeys(term for rule in family(channels) for term in rule))
+
+
+def demand_scores(rule: Rule, margins: Mapping[str, Floats]) -> dict[Demand, Floats]:
+    return {demand: margins[demand.channel] / demand.margin for term in rule for demand in term}
+
+
+def search_threshold(hand_count: int) -> float:
+    """The score that keeps a whole search under its ceiling, however many hands it covers."""
+    excess = max(hand_count * MAX_COMPARISON_FAR / MAX_SEARCH_FAR, 1)
+    return ACCEPT_SCORE + TAIL_SCALE * math.log(excess)

@@ -1,0 +1,68 @@
+"""A helper process with a private line to its parent."""
+
+import socket
+import struct
+import subprocess
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from palmgate_hardware.errors import DeviceError
+
+START_TIMEOUT_S = 30.0
+SEND_TIMEOUT_S = 3
+
+
+class Child:
+    """Runs `python -m module`, which gets its line from `line_to_parent`.
+
+    Not `multiprocessing.Process`, which would import the whole program into the child.
+    """
+
+    def __init__(self, module: str, name: str, setup: object) -> None:
+        self._name = name
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+            )
+        # A frame sent to a hung child would otherwise block for good.
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_TIMEOUT_S, 0))
+        self._line = Connection(ours.detach())
+        self.ask(setup, START_TIMEOUT_S)
+
+    @property
+    def alive(self) -> bool:
+        return not self._line.closed and self.process.poll() is None
+
+    def ask(self, request: object, timeout_s: float) -> Any:
+        """The child's answer. One that fails or is late is killed, so it cannot act later."""
+        try:
+            self._line.send(request)
+            if not self._line.poll(timeout_s):
+                raise DeviceError(f"{self._name} does not answer")
+            answer = self._line.recv()
+            if isinstance(answer, DeviceError):
+                raise answer
+            return answer
+        except (OSError, EOFError) as error:
+            self.stop(grace_s=0)
+            raise DeviceError(f"{self._name} has stopped") from error
+        except DeviceError:
+            self.stop(grace_s=0)
+            raise
+
+    def stop(self, grace_s: float = 2.0) -> None:
+        self._line.close()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(grace_s)
+        self.process.kill()
+        with suppress(subprocess.TimeoutExpired):  # a camera can hang unkillably
+            self.process.wait(1)
+
+
+def line_to_parent() -> "Connection[Any, Any]":
+    return Connection(int(sys.argv[1]))

@@ -1,0 +1,29 @@
+"""Typed values as JSON. Not pickle, which would let the daemon run code in a root command."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from palmgate.store.formats import dump_placements, load_placements
+from palmgate.vision.hand import Hand
+
+_adapter = cache(TypeAdapter)
+
+
+def to_wire(kind: Any, value: Any) -> Any:
+    if kind is Hand:
+        return to_wire(Sequence[Hand], [value])
+    if kind == Sequence[Hand]:
+        return b64encode(dump_placements(value)).decode()
+    return _adapter(kind).dump_python(value, mode="json")
+
+
+def from_wire(kind: Any, value: Any) -> Any:
+    if kind is Hand:
+        return from_wire(Sequence[Hand], value)[0]
+    if kind == Sequence[Hand]:
+        return load_placements(b64decode(value))
+    return _adapter(kind).validate_python(value)

@@ -1,0 +1,77 @@
+"""Files of the state: private to its owner, and replaced whole or not at all."""
+
+import fcntl
+import os
+from pathlib import Path
+
+from palmgate.errors import PalmgateError
+
+
+class StateError(PalmgateError):
+    """The state cannot be used as it is. Nothing in it was changed."""
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        folder.mkdir(mode=0o700, exist_ok=True)
+        give_to_owner(folder)
+
+
+def open_private(file: Path, flags: int) -> int:
+    descriptor = os.open(file, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_CLOEXEC, 0o600)
+    give_to_owner(file)
+    return descriptor
+
+
+def write_private(file: Path, data: bytes) -> None:
+    draft = file.with_name(f"{file.name}.new")
+    draft.unlink(missing_ok=True)
+    with os.fdopen(open_private(draft, os.O_WRONLY | os.O_EXCL), "wb") as output:
+        output.write(data)
+        output.flush()
+        os.fsync(output.fileno())
+    draft.replace(file)
+    sync(file.parent)
+
+
+def shred(file: Path) -> None:
+    """Overwrite and remove. Flash storage may still hold the old blocks."""
+    if file.exists():
+        with os.fdopen(open_private(file, os.O_WRONLY), "wb") as output:
+            output.write(bytes(file.stat().st_size))
+            output.flush()
+            os.fsync(output.fileno())
+        file.unlink()
+        sync(file.parent)
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def give_to_owner(path: Path) -> None:
+    """Under sudo, what is made must still belong to the service's user."""
+    if os.geteuid() == 0:
+        parent = path.parent.stat()
+        os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
+
+
+class StateLock:
+    """Whoever holds this is the state's one writer. The kernel frees it when a process dies."""
+
+    def __init__(self, state: Path) -> None:
+        self._descriptor = open_private(state / "lock", os.O_RDWR)
+
+    def try_acquire(self) -> bool:
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def close(self) -> None:
+        os.close(self._descriptor)

@@ -1,0 +1,74 @@
+"""The master key, each person's key, and the sealing of data under them."""
+
+import hmac
+import os
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
+from palmgate.errors import PalmgateError
+from palmgate.store.files import StateError, make_private_folder, shred, write_private
+
+MASTER_KEY_FILE = "master.key"
+KEYS_FOLDER = "keys"
+KEY_BYTES = 32
+# ChaCha20 rather than AES, for which a Raspberry Pi 4 has no instructions.
+SEAL_VERSION = b"\x01"
+_NONCE_BYTES = 12
+
+
+class SealError(PalmgateError):
+    """Sealed data is damaged, belongs elsewhere, or its key is gone."""
+
+
+def seal(key: bytes, data: bytes, context: str) -> bytes:
+    """Encrypt, so that it opens only with the same key and context."""
+    nonce = os.urandom(_NONCE_BYTES)
+    bound_to = SEAL_VERSION + context.encode()
+    return SEAL_VERSION + nonce + ChaCha20Poly1305(key).encrypt(nonce, data, bound_to)
+
+
+def unseal(key: bytes, sealed: bytes, context: str) -> bytes:
+    version, nonce, body = sealed[:1], sealed[1 : 1 + _NONCE_BYTES], sealed[1 + _NONCE_BYTES :]
+    try:
+        return ChaCha20Poly1305(key).decrypt(nonce, body, version + context.encode())
+    except (InvalidTag, ValueError) as error:
+        raise SealError(f"the stored {context} is damaged or was sealed for another") from error
+
+
+class Keyring:
+    def __init__(self, state: Path, *, may_create: bool) -> None:
+        file = state / MASTER_KEY_FILE
+        if may_create and not file.exists():
+            write_private(file, os.urandom(KEY_BYTES))
+        self._master = file.read_bytes() if file.exists() else b""
+        if len(self._master) != KEY_BYTES:
+            raise StateError(
+                f"{file} is missing or damaged, and the database is unreadable without it: "
+                "put it back, or restore a backup"
+            )
+        self.folder = state / KEYS_FOLDER
+        make_private_folder(self.folder)
+        self._wrapping = self.derive("person keys")
+
+    def derive(self, purpose: str) -> bytes:
+        return hmac.digest(self._master, purpose.encode(), "sha256")
+
+    def ensure_person_key(self, person_uuid: str) -> None:
+        if not self._file(person_uuid).exists():
+            wrapped = seal(self._wrapping, os.urandom(KEY_BYTES), f"key of {person_uuid}")
+            write_private(self._file(person_uuid), wrapped)
+
+    def person_key(self, person_uuid: str) -> bytes:
+        try:
+            wrapped = self._file(person_uuid).read_bytes()
+        except FileNotFoundError as error:
+            raise SealError(f"the key of {person_uuid} is missing from {self.folder}") from error
+        return unseal(self._wrapping, wrapped, f"key of {person_uuid}")
+
+    def destroy_person_key(self, person_uuid: str) -> None:
+        shred(self._file(person_uuid))
+
+    def _file(self, person_uuid: str) -> Path:
+        return self.folder / f"{person_uuid}.key"

@@ -1,0 +1,92 @@
+"""The schema. Every change to it needs a migration in `palmgate_migrations`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """ISO text in UTC, since SQLite's own date type drops the offset without converting."""
+
+    impl = String
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> str | None:
+        return value.astimezone(UTC).isoformat(timespec="milliseconds") if value else None
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> datetime | None:
+        return datetime.fromisoformat(value) if value else None
+
+
+class Base(DeclarativeBase):
+    type_annotation_map = {datetime: UtcTime}  # noqa: RUF012
+    # Named constraints, so that later migrations can refer to them.
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+
+
+class Fact(Base):
+    """Something known about the site as a whole."""
+
+    __tablename__ = "facts"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class Person(Base):
+    __tablename__ = "people"
+
+    uuid: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    created_at: Mapped[datetime]
+    hands: Mapped[list["EnrolledHand"]] = relationship(
+        back_populates="person", cascade="all, delete-orphan", order_by="EnrolledHand.side"
+    )
+
+
+class EnrolledHand(Base):
+    __tablename__ = "hands"
+    __table_args__ = (UniqueConstraint("person_uuid", "side"),)
+
+    number: Mapped[int] = mapped_column(primary_key=True)  # the order of enrollment
+    uuid: Mapped[str] = mapped_column(unique=True)
+    person_uuid: Mapped[str] = mapped_column(ForeignKey("people.uuid", ondelete="CASCADE"))
+    side: Mapped[str]
+    enrolled_at: Mapped[datetime]
+    consent_text: Mapped[str]
+    model_version: Mapped[int]
+    person: Mapped[Person] = relationship(back_populates="hands")
+
+
+class SealedPart(Base):
+    """One of a hand's placements, model and index entry, sealed under its person's key."""
+
+    __tablename__ = "sealed_parts"
+
+    hand_uuid: Mapped[str] = mapped_column(
+        ForeignKey("hands.uuid", ondelete="CASCADE"), primary_key=True
+    )
+    part: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class LogEntry(Base):
+    __tablename__ = "log"
+
+    seq: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    at: Mapped[datetime] = mapped_column(index=True)
+    event: Mapped[str]
+    actor: Mapped[str]
+    person: Mapped[str | None] = mapped_column(index=True)
+    reason: Mapped[str | None]
+    score: Mapped[float | None]
+    mac: Mapped[bytes]

@@ -1,0 +1,66 @@
+"""Refuse palms whose texture is not skin's. Such textures make strangers look alike."""
+
+import cv2
+import numpy as np
+
+from palmgate.vision.arrays import Floats, Image, transform
+from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape
+from palmgate.vision.retry import RetryReason, UnusableError
+
+MIN_LEVEL = 18
+SATURATED_LEVEL = 250
+MAX_SATURATED = 0.15  # a wet patch may hide a tenth of the palm
+# Over 4,000 real palms from three cameras, sharpness was 0.36 to 0.95 and repetition under 0.15.
+MIN_SHARPNESS = 0.33
+MAX_SHARPNESS = 1.15
+MAX_REPETITION = 0.24
+REPEAT_LAGS_PX = (12, 48)
+EDGE_TOLERANCE_PX = 4
+
+
+def check_quality(hand: Hand) -> None:
+    """Raise `UnusableError` unless the palm is fit to be judged."""
+    palm = hand.palm
+    if hand.shape and not _palm_in_view(hand.shape):
+        raise UnusableError(RetryReason.CUT_OFF)
+    if np.median(palm) < MIN_LEVEL:
+        raise UnusableError(RetryReason.DARK)
+    if np.mean(palm >= SATURATED_LEVEL) > MAX_SATURATED:
+        raise UnusableError(RetryReason.GLARE)
+    ratio = sharpness(palm)
+    if ratio < MIN_SHARPNESS:
+        raise UnusableError(RetryReason.BLURRED)
+    if ratio > MAX_SHARPNESS or repetition(palm) > MAX_REPETITION:
+        raise UnusableError(RetryReason.COVERED)
+
+
+def sharpness(palm: Image) -> float:
+    """Fine detail over coarse detail. Skin has some of both."""
+    return float(np.abs(band(palm, 0.8)).mean() / (np.abs(band(palm, 2.5)).mean() + 1e-6))
+
+
+def repetition(palm: Image) -> float:
+    """The highest correlation of the palm's texture with itself further away. Cloth repeats."""
+    detail = band(palm, 1.0)
+    detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 3)) + 1e-4
+    nearest, furthest = REPEAT_LAGS_PX
+    size = PALM_PX + 64
+    spectrum = np.fft.rfft2(detail, (size, size))
+    correlation = np.fft.irfft2(np.abs(spectrum) ** 2)
+    lags = np.abs(np.fft.fftfreq(size, 1 / size))
+    distance = np.hypot.outer(lags, lags)
+    wanted = (distance >= nearest) & (distance <= furthest)
+    return float(correlation[wanted].max() / (correlation[0, 0] + 1e-9))
+
+
+def band(palm: Image, sigma_px: float) -> Floats:
+    """Relative changes of brightness, over one octave of sizes."""
+    log = np.log(palm.astype(np.float32) + 4)
+    return cv2.GaussianBlur(log, (0, 0), sigma_px) - cv2.GaussianBlur(log, (0, 0), 2 * sigma_px)
+
+
+def _palm_in_view(shape: Shape) -> bool:
+    near, far = EDGE_TOLERANCE_PX, PALM_PX - EDGE_TOLERANCE_PX
+    square = np.array([(near, near), (near, far), (far, near), (far, far)])
+    corners = transform(shape.to_frame @ PALM_TO_IMAGE, square)
+    return bool((corners >= 0).all() and (corners < shape.frame_size_px).all())

@@ -1,0 +1,45 @@
+"""Why a placement cannot be judged, in words that the person at the door can act on."""
+
+from enum import StrEnum
+
+
+class RetryReason(StrEnum):
+    NO_HAND = "no_hand"
+    CUT_OFF = "cut_off"
+    FINGERS = "fingers"
+    TOO_SMALL = "too_small"
+    DARK = "dark"
+    GLARE = "glare"
+    BLURRED = "blurred"
+    COVERED = "covered"
+    DIRTY_CAMERA = "dirty_camera"
+    AMBIGUOUS = "ambiguous"
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    RetryReason.NO_HAND: "no hand is in view: lay one flat, palm to the camera",
+    RetryReason.CUT_OFF: "part of the hand is out of view: move it to the middle",
+    RetryReason.FINGERS: "five separate fingers are not visible: lay the hand flat and spread them",
+    RetryReason.TOO_SMALL: "the hand is too small in the picture: bring it closer to the camera",
+    RetryReason.DARK: "the picture is too dark: check the lamps",
+    RetryReason.GLARE: "there is glare on the palm: dry it, or shade the platform",
+    RetryReason.BLURRED: "the picture is blurred: hold still, or have the camera focused",
+    RetryReason.COVERED: "the palm is not bare skin: remove any glove, or clean the camera",
+    RetryReason.DIRTY_CAMERA: "marks on the camera hide the palm: have it cleaned",
+    RetryReason.AMBIGUOUS: "the hand fits more than one person: place it again",
+}
+
+
+class UnusableError(Exception):
+    """The placement should be tried again. This is neither a denial nor a fault."""
+
+    def __init__(self, reason: RetryReason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return self.reason.advice
