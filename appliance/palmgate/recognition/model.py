@@ -13,7 +13,7 @@ import numpy as np
 from palmgate.recognition import rules
 from palmgate.recognition.blocks import Windows, normalized
 from palmgate.recognition.bootstrap import bootstrap
-from palmgate.recognition.channels import PALM_MEDIUM, Channel, channels_for
+from palmgate.recognition.channels import PALM_COARSE, PALM_MEDIUM, Channel, channels_for
 from palmgate.recognition.geometry import Gate, measure
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.no_set import generated_prototypes, generated_samples, no_distance
@@ -48,7 +48,7 @@ def train(placements: Sequence[Hand]) -> HandModel:
     rule = best_pbf(rules.family(channels), scores, genuine, rules.SCORE_BOUNDS)
     shapes = [hand.shape for hand in placements if hand.shape]
     entry = IndexEntry(
-        signature(prototypes[PALM_MEDIUM.name])[0],
+        signature(prototypes[PALM_COARSE.name]),
         Gate.fit(np.array([measure(shape) for shape in shapes])) if shapes else None,
         shapes[0].side if shapes else None,
     )

@@ -19,6 +19,7 @@ class Probe:
         self.hand = hand
         self.patches = hand.patches()
         self.channels = channels_for(self.patches)
+        self._fields: dict[str, Floats] = {}
         self._windows: dict[str, Windows] = {}
         self._generated: dict[str, Floats] = {}
         self._enrolled: dict[str, dict[str, float]] = defaultdict(dict)
@@ -27,9 +28,14 @@ class Probe:
     def geometry(self) -> Floats | None:
         return measure(self.hand.shape) if self.hand.shape else None
 
+    def field(self, channel: Channel) -> Floats:
+        if channel.name not in self._fields:
+            self._fields[channel.name] = channel.field(self.patches)
+        return self._fields[channel.name]
+
     def windows(self, channel: Channel) -> Windows:
         if channel.name not in self._windows:
-            self._windows[channel.name] = channel.windows(self.patches)
+            self._windows[channel.name] = channel.layout.windows(self.field(channel))
         return self._windows[channel.name]
 
     def generated_similarities(self, channel: Channel) -> Floats:

@@ -24,9 +24,10 @@ ACCEPT_SCORE = 1.0
 SCORE_BOUNDS = (-2.0, 12.0)  # the range that Eq. 10's levels divide
 MAX_COMPARISON_FAR = 1e-6
 MAX_SEARCH_FAR = 1e-4
-TAIL_SCALE = 0.09  # of impostor scores: this much more makes a false accept e times rarer
+TAIL_SCALE = 0.07  # of impostor scores: this much more makes a false accept e times rarer
 
-# Each line field's margin is where, alone, its impostor tail on COEP and Tongji falls under 1e-6.
+# Set so that the ceiling holds at the worst blur that the quality check allows. Sharp pictures
+# are then far under it.
 _PALM_MARGINS = (0.062, 0.074, 0.098)
 
 

@@ -3,20 +3,22 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from palmgate.recognition.blocks import normalized
-from palmgate.recognition.channels import PALM_MEDIUM
+from palmgate.recognition.channels import PALM_COARSE
 from palmgate.recognition.geometry import GATE_LIMIT, Gate
-from palmgate.recognition.line_field import ORIENTATIONS
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side
 
-SHORTLIST = 12
-POOL_CELLS = 2
+SHORTLIST = 16
 OTHER_SIDE_DISTANCE = 5 * GATE_LIMIT  # a left hand is never a right one
-SHIFT_STEP = 2  # in cells, between the probe shifts that are tried
+# A signature is the coarse line field, smoothed and thinned so that it needs no block alignment.
+SMOOTHING_CELLS = 1.3
+THINNING_CELLS = 3
+SHIFTS_CELLS = range(0, 13, 2)
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,28 @@ class IndexEntry:
     side: Side | None
 
 
-def signature(blocks: Floats) -> Floats:
-    """A palm's blocks, pooled into one short unit vector for each item of the first axis."""
-    rows, columns = (side // POOL_CELLS for side in PALM_MEDIUM.layout.block)
-    cells = blocks.reshape(len(blocks), -1, rows, POOL_CELLS, columns, POOL_CELLS, ORIENTATIONS)
-    return normalized(cells.sum(axis=(3, 5)).reshape(len(blocks), -1))
+def signature(prototype: Floats) -> Floats:
+    (rows, columns), (height, width) = PALM_COARSE.layout.grid, PALM_COARSE.layout.block
+    blocks = prototype.reshape(rows, columns, height, width, -1)
+    field = blocks.swapaxes(1, 2).reshape(rows * height, columns * width, -1)
+    return _signatures(field, range(1), len(field)).ravel()
+
+
+def _probe_signatures(probe: Probe) -> Floats:
+    field, size = (
+        probe.field(PALM_COARSE)[0],
+        PALM_COARSE.layout.grid[0] * PALM_COARSE.layout.block[0],
+    )
+    margin = SHIFTS_CELLS[-1] // 2 - (len(field) - size) // 2
+    return _signatures(np.pad(field, ((margin,) * 2, (margin,) * 2, (0, 0))), SHIFTS_CELLS, size)
+
+
+def _signatures(field: Floats, shifts: range, size: int) -> Floats:
+    smooth = cv2.GaussianBlur(field, (0, 0), SMOOTHING_CELLS)
+    kept = [slice(shift + 1, shift + size, THINNING_CELLS) for shift in shifts]
+    return normalized(
+        np.array([smooth[rows, columns].ravel() for rows in kept for columns in kept])
+    )
 
 
 class Index:
@@ -51,9 +70,7 @@ class Index:
         """The hands that most resemble the probe, those that pass the gate first."""
         if not self.keys:
             return []
-        shifted = probe.windows(PALM_MEDIUM).vectors[0, :, ::SHIFT_STEP, ::SHIFT_STEP]
-        probes = signature(np.moveaxis(shifted, 0, 2).reshape(-1, len(shifted), shifted.shape[-1]))
-        rank = (self._signatures @ probes.T).max(axis=1)
+        rank = (self._signatures @ _probe_signatures(probe).T).max(axis=1)
         rank -= 2 * (self._gate_distances(probe, np.arange(len(rank))) > GATE_LIMIT)
         rank[self._positions_of(without)] = -np.inf
         best = np.argsort(-rank)[: min(SHORTLIST, len(rank) - len(without))]

@@ -9,6 +9,7 @@ from palmgate.service.child import Child
 from palmgate.service.door_orders import DoorSetup, Order, RelayChange, Report
 from palmgate_hardware.errors import DeviceError
 
+DOOR_MODULE = "palmgate.service.door_process"
 HEARTBEAT_S = 0.1
 HISTORY_LENGTH = 100_000
 
@@ -44,7 +45,7 @@ class DoorLink:
             self._child.stop()
 
     def _start(self) -> Child:
-        child = Child("palmgate.service.door_process", "the door process", self._setup)
+        child = Child(DOOR_MODULE, "the door process", self._setup)
         with self._turn:
             if self._history and self._history[-1].on:  # claiming the pin has turned it off
                 self._history.append(RelayChange(time.monotonic(), False))

@@ -59,6 +59,8 @@ class AuditLog:
         if self._head and self._head.seq >= previous.seq:
             previous = self._head  # so that new entries never paper over missing ones
         entry = LogEntry(seq=previous.seq + 1, **vars(happening))
+        if entry.score is not None:
+            entry.score = float(entry.score) + 0.0  # as SQLite returns it, which has no -0.0
         entry.mac = self._mac(previous, entry)
         session.add(entry)
         return Link(entry.seq, entry.mac)

@@ -1,0 +1,114 @@
+import os
+import signal
+import time
+
+import pytest
+
+from palmgate.access.lock import SILENCE_S
+from palmgate_hardware.sim.hands import empty_platform
+from support import (
+    ALICE,
+    BOB,
+    CAROL,
+    STRANGER,
+    error_line,
+    frame,
+    is_running,
+    lines,
+    palmgate,
+    save,
+    sql,
+    wait_until,
+)
+
+
+def test_the_door_opens_once_for_a_member_and_never_for_anyone_else(state, start_daemon):
+    daemon = start_daemon(state)
+    assert daemon.place(frame(STRANGER))["outcome"] == "reject"
+    assert daemon.place(empty_platform())["outcome"] == "retry"
+    assert "not an image" in daemon.place(b"junk")["error"]
+    assert daemon.relay() == []
+    assert daemon.place(frame(ALICE))["person"] == "007"
+    assert daemon.settled_relay() == [True, False]
+    on, off = daemon.http.get("/sim/relay").json()
+    assert off["at"] - on["at"] >= 0.3
+    assert daemon.place(frame(STRANGER))["outcome"] == "reject"
+    assert daemon.relay() == [True, False]
+    events = [(entry["event"], entry["person"]) for entry in daemon.log()[2:]]
+    assert events == [
+        ("started", None),
+        ("denied", None),
+        ("retry", None),
+        ("granted", "007"),
+        ("denied", None),
+    ]
+    assert all(entry["reason"] for entry in daemon.log()[3:])
+
+
+def test_commands_reach_the_daemon_and_hold_from_its_next_attempt(tmp_path, start_daemon):
+    state = tmp_path / ("a state whose path is too long for a socket " * 3)
+    daemon = start_daemon(state)
+    assert daemon.place(frame(CAROL))["outcome"] == "reject"
+    photos = save(tmp_path, CAROL, range(3))
+    assert palmgate("--state", state, "enroll", "3", *photos, "--consent").returncode == 0
+    assert "enrolled as 3" in error_line(
+        palmgate("--state", state, "enroll", "4", *photos, "--consent")
+    )
+    verified = palmgate("--state", state, "verify", "3", *save(tmp_path, CAROL), "--json")
+    assert lines(verified)[0]["outcome"] == "accept"
+    assert daemon.relay() == []
+    assert daemon.place(frame(CAROL))["person"] == "3"
+    assert palmgate("--state", state, "people", "remove", "3", "--yes").returncode == 0
+    assert daemon.place(frame(CAROL))["outcome"] == "reject"
+    assert daemon.settled_relay() == [True, False]
+    assert "already serving" in error_line(palmgate("--state", state, "serve", "--simulate"))
+    assert palmgate("--state", state, "log", "--check").returncode == 0
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_no_process_outlives_the_daemon_and_a_restart_pulses_nothing(state, start_daemon, ending):
+    daemon = start_daemon(state, "[door]\nunlock_s = 100")
+    daemon.place(frame(ALICE))
+    children = daemon.child("door"), daemon.child("camera")
+    assert all(children)
+    daemon.process.send_signal(ending)
+    assert daemon.process.wait() == (0 if ending == signal.SIGTERM else -ending)
+    wait_until(lambda: not any(map(is_running, children)))
+    again = start_daemon(state)
+    assert again.relay() == []
+    assert again.place(frame(BOB))["person"] == "7"
+
+
+def test_a_frozen_daemon_loses_its_unlock(state, start_daemon):
+    daemon = start_daemon(state, "[door]\nunlock_s = 100")
+    daemon.place(frame(ALICE))
+    daemon.process.send_signal(signal.SIGSTOP)
+    time.sleep(SILENCE_S + 0.2)
+    daemon.process.send_signal(signal.SIGCONT)
+    assert daemon.settled_relay() == [True, False]
+
+
+def test_dead_helpers_are_replaced(state, start_daemon):
+    daemon = start_daemon(state)
+    door = daemon.child("door")
+    os.kill(daemon.child("camera"), signal.SIGKILL)
+    os.kill(door, signal.SIGKILL)
+    wait_until(lambda: daemon.child("door") not in (None, door))
+    wait_until(lambda: daemon.http.get("/healthz").json()["status"] == "ok")
+    assert daemon.place(frame(ALICE))["person"] == "007"
+    assert daemon.settled_relay() == [True, False]
+    assert "fault" in [entry["event"] for entry in daemon.log()]
+
+
+def test_other_sites_cannot_reach_the_daemon_through_a_browser(state, start_daemon):
+    http = start_daemon(state).http
+    assert http.post("/sim/place", headers={"Origin": "http://site.example"}).status_code == 403
+    assert http.get("/sim/relay", headers={"Host": "site.example"}).status_code == 400
+
+
+def test_real_hardware_is_never_simulated_and_never_serves_a_demo(state):
+    config = state / "palmgate.toml"
+    config.write_text("[gpio]\nchip = 99")
+    assert "GPIO chip 99" in error_line(palmgate("--state", state, "serve", "--port", "0"))
+    sql(state, "INSERT INTO facts VALUES ('demo', 'yes')")
+    assert "demo's people" in error_line(palmgate("--state", state, "serve", "--port", "0"))

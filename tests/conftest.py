@@ -1,0 +1,48 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import shutil
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+
+from support import ALICE, BOB, Daemon, enroll_generated, open_site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def enrolled_template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("template") / "state"
+    with closing(open_site(folder)) as site:
+        enroll_generated(site, "007", ALICE, "Alice")
+        enroll_generated(site, "7", BOB, "Bob")
+    return folder
+
+
+@pytest.fixture
+def state(enrolled_template, tmp_path):
+    """A state in which Alice is 007 and Bob is 7."""
+    return shutil.copytree(enrolled_template, tmp_path / "state")
+
+
+@pytest.fixture
+def site(state):
+    with closing(open_site(state)) as site:
+        yield site
+
+
+@pytest.fixture
+def start_daemon():
+    daemons = []
+
+    def start(state, settings="[door]\nunlock_s = 0.3", **options):
+        daemons.append(Daemon(state, settings, **options))
+        return daemons[-1]
+
+    yield start
+    for daemon in daemons:
+        daemon.close()

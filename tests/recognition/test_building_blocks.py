@@ -1,0 +1,136 @@
+from itertools import product
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import mahalanobis
+
+from palmgate.recognition import rules
+from palmgate.recognition.blocks import Layout
+from palmgate.recognition.channels import PALM_FIELDS, channels_for
+from palmgate.recognition.generated_palms import generated_palms
+from palmgate.recognition.geometry import POOLED_SD, Gate
+from palmgate.recognition.glvq import relative_distance, sato_gains
+from palmgate.recognition.line_field import line_field
+from palmgate.recognition.pbf import LEVELS, best_pbf, integrate, level_summed_error
+from palmgate.recognition.profiles import SCALES, profiles
+from support import ALICE, hand
+
+
+def test_satos_rule_follows_the_numeric_gradient():
+    sample, *centers = np.random.default_rng(0).normal(size=(3, 6))
+
+    def distances(centers):
+        return [np.sum((sample - center) ** 2) for center in centers]
+
+    def cost(centers):
+        return 1 / (1 + np.exp(-relative_distance(*distances(centers))))
+
+    pull, push = sato_gains(*distances(centers))
+    nudges = 1e-6 * np.eye(12).reshape(12, 2, 6)
+    gradient = [(cost(centers + nudge) - cost(centers - nudge)) / 2e-6 for nudge in nudges]
+    steps = np.concatenate([pull * (sample - centers[0]), -push * (sample - centers[1])])
+    assert 4 * steps == pytest.approx(-np.array(gradient), abs=1e-7)
+
+
+PBFS = st.lists(st.sets(st.integers(0, 3), min_size=1).map(tuple), min_size=1, max_size=4)
+
+
+@given(PBFS, st.integers(0, 1000))
+def test_the_level_summed_error_equals_counting_every_level(pbf, seed):
+    levels = np.random.default_rng(seed).integers(0, LEVELS, (4, 8))
+    genuine = np.arange(8) < 4
+    wrong = 0
+    for level in range(1, LEVELS):
+        accepts = np.any([(levels[list(term)] >= level).all(axis=0) for term in pbf], axis=0)
+        wrong += (accepts != genuine).sum()
+    error = level_summed_error(pbf, dict(enumerate(levels)), genuine, (0, LEVELS - 1))
+    assert error == pytest.approx(wrong / 8)
+
+
+def test_the_learned_pbf_uses_the_channel_that_tells_hands_apart():
+    scores = {"good": np.array([0.9, 0.8, 0.1, 0.2]), "noise": np.array([0.3, 0.9, 0.8, 0.4])}
+    family = [(("noise",),), (("good", "noise"),), (("good",),), (("good",), ("noise",))]
+    assert best_pbf(family, scores, np.arange(4) < 2, (0, 1)) == (("good",),)
+
+
+def test_every_rule_accepts_a_clear_palm_and_nothing_without_a_palm():
+    channels = channels_for(hand(ALICE).patches())
+    for rule in rules.family(channels):
+        for palm, rest, accepted in ((0.1, -1.0, True), (0.04, 1.0, False)):
+            margins = {c.name: np.array(palm if c in PALM_FIELDS else rest) for c in channels}
+            assert (integrate(rule, rules.demand_scores(rule, margins)) >= 1) == accepted
+
+
+@pytest.mark.parametrize("hands", [1, 100, 300, 10_000])
+def test_a_search_stays_under_its_ceiling_at_any_size(hands):
+    extra = rules.search_threshold(hands) - rules.ACCEPT_SCORE
+    assert extra >= 0
+    assert hands * 1e-6 * np.exp(-extra / rules.TAIL_SCALE) <= 1.001e-4
+
+
+def test_block_matching_equals_trying_every_shift_and_slip():
+    layout = Layout(grid=(2, 2), block=(3, 3), shift=(2, 2), slip=(1, 1))
+    probe, enrolled = np.random.default_rng(1).normal(size=(2, 1, 12, 12, 2))
+
+    def cosine(row, column, down, right):
+        ours = enrolled[0, row : row + 3, column : column + 3].ravel()
+        theirs = probe[0, row + down : row + down + 3, column + right : column + right + 3].ravel()
+        return ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs)
+
+    slips = list(product((-1, 0, 1), repeat=2))
+    expected = max(
+        np.mean(
+            [
+                max(cosine(*at, y + dy, x + dx) for dy, dx in slips)
+                for at in product((3, 6), repeat=2)
+            ]
+        )
+        for y, x in product(range(-2, 3), repeat=2)
+    )
+    windows, prototype = layout.windows(probe), layout.blocks(enrolled)
+    assert windows.similarity(prototype[None])[0] == pytest.approx(expected, abs=1e-5)
+    assert (windows.aligned(prototype) * prototype).sum(-1).mean() == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_a_line_field_points_along_a_dark_line_at_any_exposure():
+    patch = np.random.default_rng(0).normal(200, 2, (60, 60))
+    cv2.line(patch, (0, 31), (59, 31), 150, 1)
+    bright, dim = line_field(patch, 6.0), line_field(patch / 2, 6.0)
+    assert (bright[10].argmax(axis=-1) == 3).all()
+    assert np.abs(bright - dim).max() < 0.02
+
+
+def test_profiles_are_ten_lines_of_fifty_that_get_smoother_with_scale():
+    signals = [profiles(hand(ALICE).patches(), scale) for scale in SCALES]
+    assert {each.shape for each in signals} == {(10, 50)}
+    roughness = [np.square(np.diff(each, 2)).mean() for each in signals]
+    assert roughness[3] < roughness[2] < roughness[0]
+
+
+def test_the_gate_is_a_mahalanobis_distance_that_ignores_the_cameras_scale():
+    rng = np.random.default_rng(2)
+    *samples, probe = rng.uniform(20, 150, 11) * np.exp(rng.normal(0, POOLED_SD, (4, 11)))
+    gate = Gate.fit(np.array(samples))
+    inverse = np.diag(1 / gate.variance)
+    scales = np.linspace(3, 5, 20_001)
+    best = min(mahalanobis(np.log(probe) - scale, gate.mean, inverse) for scale in scales)
+    assert gate.distance(probe) == pytest.approx(best / np.sqrt(11), rel=1e-3)
+    assert gate.distance(1.7 * probe) == pytest.approx(gate.distance(probe))
+
+
+def test_identical_samples_do_not_close_the_gate():
+    sizes = np.linspace(20, 150, 11)
+    assert (
+        Gate.fit(np.array([sizes] * 3)).distance(sizes * np.exp(POOLED_SD * (-1) ** np.arange(11)))
+        < 1.2
+    )
+
+
+def test_the_generated_no_palms_are_frozen():
+    spreads = [palm.palm.std() for palm in generated_palms()[::3]]
+    assert spreads == pytest.approx([7.757, 6.57, 5.978, 5.264], abs=0.01)

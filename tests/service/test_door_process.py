@@ -1,0 +1,95 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+from palmgate.access.lock import SILENCE_S
+from palmgate.service.door_link import DoorLink
+from palmgate.service.door_orders import DoorSetup
+from palmgate_hardware.errors import DeviceError
+from support import wait_until
+
+SETUP = DoorSetup(simulate=True, chip=0, relay_pin=17)
+
+
+@pytest.fixture
+def door():
+    with closing(DoorLink(SETUP)) as door:
+        yield door
+
+
+def states(door):
+    door.heartbeat()
+    return [change.on for change in door.history()]
+
+
+def test_the_relay_rests_until_ordered_and_locks_on_order(door):
+    assert states(door) == []
+    door.unlock(60)
+    assert states(door) == [True]
+    door.lock()
+    assert states(door) == [True, False]
+
+
+def test_the_door_locks_when_the_main_process_goes_silent(door):
+    door.unlock(120)
+    time.sleep(SILENCE_S + 0.1)
+    assert states(door) == [True, False]
+
+
+def test_a_frozen_door_process_is_killed_before_it_can_unlock_late(door):
+    process = door._child.process
+    os.kill(process.pid, signal.SIGSTOP)
+    with pytest.raises(DeviceError, match="does not answer"):
+        door.unlock(5)
+    assert process.wait() == -signal.SIGKILL
+    with pytest.raises(DeviceError, match="started again"):
+        door.heartbeat()
+    assert states(door) == []
+
+
+# Runs the real door process, and prints the history of its mock pin as it ends.
+WATCHED = """
+import atexit
+from gpiozero.pins.mock import MockFactory
+from palmgate.service import door_process
+factory = MockFactory()
+door_process.pin_factory = lambda **_: factory
+pin = factory.pin(17)
+atexit.register(lambda: print([bool(each.state) for each in pin.states]))
+door_process.main()
+"""
+
+
+@pytest.mark.parametrize("ending", ["main dies", signal.SIGTERM, signal.SIGINT])
+def test_the_pin_is_driven_low_as_the_door_process_ends(ending, tmp_path, monkeypatch, capfd):
+    (tmp_path / "watched_door.py").write_text(WATCHED)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr("palmgate.service.door_link.DOOR_MODULE", "watched_door")
+    with closing(DoorLink(SETUP)) as door:
+        door.unlock(120)
+        if ending != "main dies":
+            door._child.process.send_signal(ending)
+            wait_until(lambda: door._child.process.poll() is not None)
+    assert capfd.readouterr().out == "[False, True, False]\n"
+
+
+def test_the_door_process_feeds_the_watchdog(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NOTIFY_SOCKET", "notify")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind("notify")
+        systemd.settimeout(60)
+        with closing(DoorLink(SETUP)):
+            assert [systemd.recv(99), systemd.recv(99)] == [b"WATCHDOG=1"] * 2
+
+
+def test_the_door_process_loads_nothing_heavy():
+    code = "import sys, palmgate.service.door_process; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"cv2", "numpy", "sqlite3", "sqlalchemy", "uvicorn"} & set(loaded)

@@ -1,0 +1,35 @@
+from contextlib import closing
+
+import pytest
+
+from palmgate.service.log import check_log
+from palmgate.store.audit import Event, Happening
+from support import open_site, sql
+
+
+@pytest.mark.parametrize(
+    ("statement", "problems"),
+    [
+        ("SELECT 1", []),
+        ("UPDATE log SET person = '7' WHERE seq = 1", ["entry 1 was changed"]),
+        ("UPDATE log SET score = 9 WHERE seq = 3", ["entry 3 was changed"]),
+        (
+            "UPDATE log SET at = '2020-01-01T00:00:00.000+00:00' WHERE seq = 2",
+            ["entry 2 was changed"],
+        ),
+        ("DELETE FROM log WHERE seq = 2", ["entry 2 is missing"]),
+        ("DELETE FROM log WHERE seq = 1", ["entry 1 is missing"]),
+        ("DELETE FROM log WHERE seq > 1", ["entries 2 to 3 are missing"]),
+    ],
+)
+def test_tampering_shows_and_later_entries_do_not_hide_it(state, statement, problems):
+    def note(site):
+        site.state.log(Happening(site.now(), Event.DENIED, "door", score=-0.0))
+
+    with closing(open_site(state)) as site:
+        note(site)
+    sql(state, statement)
+    with closing(open_site(state)) as site:
+        assert [each.removesuffix(" from the end") for each in check_log(site)] == problems
+        note(site)
+        assert check_log(site) == problems

@@ -1,0 +1,154 @@
+"""Generated hands, and ways to run palmgate as a user does."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import cv2
+import httpx
+
+from palmgate.recognition.pipeline import acquire
+from palmgate.service.enrollment import Enrollee, enroll
+from palmgate.service.site import Site
+from palmgate.settings import Settings
+from palmgate.store.state import State, make_state_folder
+from palmgate_hardware.sim.hands import Scene, photograph
+
+ALICE, BOB, CAROL, STRANGER = 1, 2, 3, 50
+PALMGATE = (sys.executable, "-m", "palmgate")
+
+
+@cache
+def frame(seed, placement=10, **scene):
+    return photograph(seed, placement, Scene(**scene))
+
+
+@cache
+def hand(seed, placement=10, **scene):
+    return acquire(frame(seed, placement, **scene))
+
+
+def placements(seed, count=3, **scene):
+    return [hand(seed, placement, **scene) for placement in range(count)]
+
+
+def png(image):
+    return cv2.imencode(".png", image)[1].tobytes()
+
+
+def save(folder, seed, numbers=(10,), **scene):
+    folder.mkdir(parents=True, exist_ok=True)
+    files = [folder / f"{seed}-{number}.png" for number in numbers]
+    for file, number in zip(files, numbers, strict=True):
+        file.write_bytes(png(frame(seed, number, **scene)))
+    return files
+
+
+def open_site(folder, **options):
+    make_state_folder(folder)
+    return Site(State(folder), options.pop("settings", Settings()), **options)
+
+
+def enroll_generated(site, person_id, seed, name=None, **scene):
+    return enroll(site, Enrollee(person_id, name), placements(seed, **scene), "test")
+
+
+def palmgate(*arguments, env=None):
+    result = subprocess.run(
+        [*PALMGATE, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        stdin=subprocess.DEVNULL,
+        env=os.environ | (env or {}),
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def error_line(result):
+    assert result.returncode == 2, result.stdout
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != "lock")
+    return {file: file.read_bytes() for file in files}
+
+
+def sql(state, statement):
+    """Reach into a closed state's database, as an intruder or a fault would."""
+    with closing(sqlite3.connect(state / "palmgate.db")) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def wait_until(condition):
+    """The limit only ends a test that has hung; it measures nothing."""
+    give_up_at = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < give_up_at, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class Daemon:
+    def __init__(self, state, settings, env=None):
+        self.state = state
+        config = state.parent / "daemon.toml"
+        config.write_text(settings)
+        options = ["--state", state, "--config", config, "serve", "--simulate", "--port", "0"]
+        self.process = subprocess.Popen(
+            [*PALMGATE, *options], stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})
+        )
+        self.url = self.process.stdout.readline().split()[2]
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        assert self.http.get("/healthz").status_code == 200
+
+    def place(self, image):
+        body = image if isinstance(image, bytes) else png(image)
+        return self.http.post("/sim/place", content=body).json()
+
+    def relay(self):
+        return [change["on"] for change in self.http.get("/sim/relay").json()]
+
+    def settled_relay(self):
+        wait_until(lambda: self.relay()[-1:] != [True])
+        return self.relay()
+
+    def log(self):
+        return lines(palmgate("--state", self.state, "log", "--json"))
+
+    def child(self, name):
+        """The process ID of the door's or the camera's process."""
+        for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
+            for pid in children.read_text().split():
+                if f"{name}_process" in Path(f"/proc/{pid}/cmdline").read_text():
+                    return int(pid)
+        return None
+
+    def close(self):
+        self.http.close()
+        self.process.terminate()
+        try:
+            self.process.wait(30)
+        finally:
+            self.process.kill()
+            self.process.stdout.close()
