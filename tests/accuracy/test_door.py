@@ -1,6 +1,6 @@
 import pytest
 
-from accuracy.real_hands import NEEDS_HANDS, door_trial, samples
+from accuracy.real_hands import NEEDS_HANDS, assert_no_false_accept, door_trial, samples
 from palmgate.evaluation.door import run_door
 from palmgate.evaluation.metrics import extrapolated_far, split_scores, summarize
 from palmgate.evaluation.trial import load_photo
@@ -9,13 +9,6 @@ from palmgate_hardware.sim.defects import DEFECTS
 from support import palmgate
 
 pytestmark = NEEDS_HANDS
-
-
-def assert_no_false_accept(summary):
-    assert summary.verification.false_accepts == 0
-    assert summary.search.false_accepts == summary.search.false_accepts_if_unenrolled == 0
-    if summary.parts:  # none when every hand was refused
-        assert summary.parts["enrolled alone"].false_accepts == 0
 
 
 def test_coep():

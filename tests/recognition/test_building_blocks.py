@@ -11,7 +11,7 @@ from palmgate.recognition import rules
 from palmgate.recognition.blocks import Layout
 from palmgate.recognition.channels import PALM_FIELDS, channels_for
 from palmgate.recognition.generated_palms import generated_palms
-from palmgate.recognition.geometry import POOLED_SD, Gate
+from palmgate.recognition.geometry import GATE_LIMIT, POOLED_SD, Gate
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.line_field import line_field
 from palmgate.recognition.pbf import LEVELS, best_pbf, integrate, level_summed_error
@@ -121,6 +121,13 @@ def test_the_gate_is_a_mahalanobis_distance_that_ignores_the_cameras_scale():
     best = min(mahalanobis(np.log(probe) - scale, gate.mean, inverse) for scale in scales)
     assert gate.distance(probe) == pytest.approx(best / np.sqrt(11), rel=1e-3)
     assert gate.distance(1.7 * probe) == pytest.approx(gate.distance(probe))
+
+
+def test_the_gate_forgives_one_odd_finger_but_not_two():
+    sizes = np.linspace(20, 150, 11)
+    gate, finger = Gate.fit(np.array([sizes] * 3)), np.arange(11) // 3
+    assert gate.distance(sizes * np.where(finger == 1, 1.4, 1)) < 0.01
+    assert gate.distance(sizes * np.where(finger < 2, 1.4, 1)) > GATE_LIMIT
 
 
 def test_identical_samples_do_not_close_the_gate():

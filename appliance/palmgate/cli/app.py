@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from palmgate.cli import demo, evaluate, log, people, photos, serve
+from palmgate.cli import demo, evaluate, explain, log, people, photos, serve
 from palmgate.cli.context import Invocation, default_state
 from palmgate.cli.output import EXIT_ERROR, complain
 from palmgate.errors import PalmgateError
@@ -47,6 +47,7 @@ for command in (
     photos.verify,
     photos.identify,
     photos.locate,
+    explain.explain,
     evaluate.evaluate,
     log.log,
     serve.serve,

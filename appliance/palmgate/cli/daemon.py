@@ -10,7 +10,7 @@ import uvicorn
 
 from palmgate.cli.context import Invocation
 from palmgate.errors import PalmgateError
-from palmgate.service import enrollment, log, people, recognizing
+from palmgate.service import enrollment, explaining, log, people, recognizing
 from palmgate.service.camera_link import CameraLink, CameraSetup
 from palmgate.service.control import ControlServer, wait_for_turn
 from palmgate.service.door_link import DoorLink
@@ -26,6 +26,7 @@ from palmgate_hardware.pins import Switch, pin_factory
 DEMO_FACT = "demo"
 COMMANDS = (
     enrollment.enroll,
+    explaining.compare,
     log.check_log,
     log.read_log,
     people.get_person,

@@ -8,13 +8,17 @@ import typer
 
 from palmgate.cli.output import one_line, print_json, print_table, progress_bar
 from palmgate.cli.photos import AsJson
+from palmgate.errors import PalmgateError
 from palmgate.evaluation.door import run_door
 from palmgate.evaluation.metrics import Errors, Summary, summarize
-from palmgate.evaluation.protocol import read_protocol
+from palmgate.evaluation.protocol import Sample, read_protocol
+from palmgate.evaluation.trial import Trial
 
 
 class Method(StrEnum):
     DOOR = "door"
+    HAN = "han"
+    SOHEL = "sohel"
 
 
 def evaluate(
@@ -24,17 +28,41 @@ def evaluate(
     scores: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every comparison as CSV.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page with curves and worst cases.")
+    ] = None,
     json: AsJson = False,
 ) -> None:
     """Measure error rates on a folder with a protocol.csv, or with a subfolder for each hand."""
+    if crops and method is not Method.DOOR:
+        raise PalmgateError(f"the {method} method needs whole hands, so it cannot take --crops")
     samples = read_protocol(folder)
-    if scores:
-        scores.parent.mkdir(parents=True, exist_ok=True)
-    trial = run_door(samples, crops=crops, progress=progress_bar)
+    for output in filter(None, (scores and scores.parent, report)):
+        output.mkdir(parents=True, exist_ok=True)
+    trial = _run(method, samples, crops=crops, in_full=report is not None)
     if scores:
         trial.write_scores(scores)
     summary = summarize(trial)
     print_json(summary) if json else _print_summary(summary)
+    if report:
+        from palmgate.evaluation.report import write_report
+
+        page = write_report(trial, summary, folder.resolve().name, report)
+        if not json:
+            print(f"\nWrote {page}.")
+
+
+def _run(method: Method, samples: list[Sample], *, crops: bool, in_full: bool) -> Trial:
+    # Imported here, since scikit-learn would add a second to every other command.
+    if method is Method.HAN:
+        from palmgate.evaluation.han import run_han
+
+        return run_han(samples, progress=progress_bar)
+    if method is Method.SOHEL:
+        from palmgate.evaluation.sohel import run_sohel
+
+        return run_sohel(samples, by_gallery_size=in_full, progress=progress_bar)
+    return run_door(samples, crops=crops, progress=progress_bar)
 
 
 def _print_summary(summary: Summary) -> None:

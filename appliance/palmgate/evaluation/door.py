@@ -1,12 +1,12 @@
 """Run the door's own pipeline over a set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from palmgate.evaluation.protocol import Sample
-from palmgate.evaluation.trial import Acquisition, Loader, Matrix, Search, Trial, load_photo
+from palmgate.evaluation.trial import Acquisition, Loader, Search, Trial, load_photo
 from palmgate.progress import Progress, map_parallel, silently
 from palmgate.recognition import rules
 from palmgate.recognition.geometry import GATE_LIMIT
@@ -14,7 +14,7 @@ from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pbf import integrate
 from palmgate.recognition.pipeline import Gallery, acquire
-from palmgate.recognition.placements import EnrollmentError, check_placements
+from palmgate.recognition.placements import MIN_PLACEMENTS, EnrollmentError, check_placements
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
 from palmgate.vision.arrays import Floats, Image
@@ -26,7 +26,7 @@ Row = tuple[Floats, Floats]  # scores, and which are accepted
 
 @dataclass(frozen=True)
 class HandsInMemory:
-    enrolled: dict[str, tuple[HandModel, Sequence[Hand]]]
+    enrolled: Mapping[str, tuple[HandModel, Sequence[Hand]]]
 
     def model(self, key: str) -> HandModel:
         return self.enrolled[key][0]
@@ -45,7 +45,7 @@ def run_door(
     load: Loader = load_photo,
     progress: Progress = silently,
 ) -> Trial:
-    photos = Acquisition.run(samples, _acquire_crop if crops else acquire, load, progress)
+    photos = Acquisition.run(samples, acquire_crop if crops else acquire, load, progress)
     gallery, not_enrolled = enroll_all(photos, progress)
     return judge_all(photos, gallery, not_enrolled, progress)
 
@@ -53,21 +53,24 @@ def run_door(
 def enroll_all(photos: Acquisition[Hand], progress: Progress) -> tuple[Gallery, dict[str, str]]:
     """As `enroll` does, but without its search for duplicates, which would hide false accepts."""
 
-    def enroll(samples: list[Sample]) -> tuple[HandModel, Sequence[Hand]] | str:
-        for sample in samples:
-            if sample in photos.unusable:
-                return f"{sample.name}: {photos.unusable[sample].advice}"
-        placements = [photos.usable[sample] for sample in samples]
-        try:
-            check_placements(placements, [sample.name for sample in samples])
-        except EnrollmentError as error:
-            return str(error)
-        return train(placements), placements
+    samples, failed = photos.enrollable(at_least=MIN_PLACEMENTS)
+    enrollable = photos.acquired(samples)
+    enrolled = {}
 
-    outcomes = map_parallel(enroll, photos.enrollments.values(), progress, "Enrolling")
-    by_hand = dict(zip(photos.enrollments, outcomes, strict=True))
-    enrolled = {hand: got for hand, got in by_hand.items() if not isinstance(got, str)}
-    failed = {hand: got for hand, got in by_hand.items() if isinstance(got, str)}
+    def enroll(hand: str) -> HandModel | EnrollmentError:
+        try:
+            check_placements(enrollable[hand], [sample.name for sample in samples[hand]])
+        except EnrollmentError as error:
+            return error
+        return train(enrollable[hand])
+
+    for hand, got in zip(
+        enrollable, map_parallel(enroll, enrollable, progress, "Enrolling"), strict=True
+    ):
+        if isinstance(got, EnrollmentError):
+            failed[hand] = str(got)
+        else:
+            enrolled[hand] = got, enrollable[hand]
     return HandsInMemory(enrolled).gallery(), failed
 
 
@@ -85,29 +88,17 @@ def judge_all(
     rows, named, named_if_unenrolled = zip(
         *map_parallel(judge, photos.probes, progress, "Comparing"), strict=True
     )
-    hands = list(photos.enrollments)
-    columns = [hands.index(key) for key in gallery.index.keys]
-    matrices = {}
-    for name in dict.fromkeys(["door", *(name for row in rows for name in row)]):
-        shape = len(rows), len(hands)
-        matrices[name] = matrix = Matrix(np.full(shape, np.nan), np.zeros(shape, bool))
-        for position, row in enumerate(rows):
-            if row:
-                matrix.scores[position, columns], matrix.accepted[position, columns] = row[name]
-    return Trial(
-        "door",
-        photos.samples,
-        photos.probes,
-        hands,
-        photos.unusable,
-        not_enrolled,
-        matrices.pop("door"),
-        matrices,
-        Search(list(named), list(named_if_unenrolled)),
+    judged = {probe: row for probe, row in zip(photos.probes, rows, strict=True) if row}
+    matrices = {"door": photos.matrix([], [], np.empty((0, 0)), np.empty((0, 0), bool))}
+    for name in next(iter(judged.values()), ()):
+        scores, accepted = map(np.array, zip(*(row[name] for row in judged.values()), strict=True))
+        matrices[name] = photos.matrix(list(judged), gallery.index.keys, scores, accepted)
+    return photos.trial(
+        "door", not_enrolled, matrices, Search(list(named), list(named_if_unenrolled))
     )
 
 
-def _acquire_crop(frame: Image) -> Hand:
+def acquire_crop(frame: Image) -> Hand:
     hand = from_palm_crop(frame)
     check_quality(hand)
     return hand

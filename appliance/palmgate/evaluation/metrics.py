@@ -1,11 +1,12 @@
 """Error rates of a trial. A probe that got no score counts as rejected."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from palmgate.evaluation.trial import Matrix, Search, Trial
+from palmgate.evaluation.trial import GalleryResult, Matrix, Search, Trial
 from palmgate.vision.arrays import Floats
 
 TAIL_SHARE = 0.003  # of the highest impostor scores, to which the exponential is fitted
@@ -46,6 +47,8 @@ class Summary:
     by_visit: dict[int, Errors]
     search: SearchErrors | None
     parts: dict[str, Errors]
+    parts_by_visit: dict[int, dict[str, Errors]]
+    by_gallery_size: Sequence[GalleryResult]
 
 
 def summarize(trial: Trial) -> Summary:
@@ -60,6 +63,11 @@ def summarize(trial: Trial) -> Summary:
         {int(v): errors(trial.result, trial.genuine, visits == v) for v in np.unique(visits)},
         _search_errors(trial, trial.search) if trial.search else None,
         {name: errors(matrix, trial.genuine) for name, matrix in trial.parts.items()},
+        {
+            int(v): {name: errors(m, trial.genuine, visits == v) for name, m in trial.parts.items()}
+            for v in np.unique(visits)
+        },
+        trial.by_gallery_size,
     )
 
 

@@ -67,6 +67,57 @@ class Acquisition(Generic[Acquired]):
                 by_hand[sample.hand].append(sample)
         return dict(by_hand)
 
+    def enrollable(self, at_least: int) -> tuple[dict[str, list[Sample]], dict[str, str]]:
+        """The usable enrollment photos of the hands that have enough, and why others have not."""
+        enrollable, failed = {}, {}
+        for hand, samples in self.enrollments.items():
+            usable = [sample for sample in samples if sample in self.usable]
+            if len(usable) >= at_least:
+                enrollable[hand] = usable
+            elif bad := [sample for sample in samples if sample in self.unusable]:
+                failed[hand] = f"{bad[0].name}: {self.unusable[bad[0]].advice}"
+            else:
+                failed[hand] = f"it has fewer than {at_least} enrollment photos"
+        return enrollable, failed
+
+    def acquired(self, by_hand: dict[str, list[Sample]]) -> dict[str, list[Acquired]]:
+        return {hand: [self.usable[each] for each in own] for hand, own in by_hand.items()}
+
+    def matrix(
+        self, probes: Sequence[Sample], hands: Sequence[str], scores: Floats, accepted: Floats
+    ) -> "Matrix":
+        """Spread the results for some probes and hands over all of them."""
+        rows = {probe: row for row, probe in enumerate(self.probes)}
+        columns = {hand: column for column, hand in enumerate(self.enrollments)}
+        whole = Matrix(
+            np.full((len(rows), len(columns)), np.nan), np.zeros((len(rows), len(columns)), bool)
+        )
+        cells = np.ix_([rows[probe] for probe in probes], [columns[hand] for hand in hands])
+        whole.scores[cells], whole.accepted[cells] = scores, accepted
+        return whole
+
+    def trial(
+        self,
+        method: str,
+        not_enrolled: dict[str, str],
+        matrices: dict[str, "Matrix"],
+        search: "Search | None" = None,
+    ) -> "Trial":
+        """The matrix named after the method is its result, and the rest are its parts."""
+        parts, hands = dict(matrices), list(self.enrollments)
+        result = parts.pop(method)
+        return Trial(
+            method,
+            self.samples,
+            self.probes,
+            hands,
+            self.unusable,
+            not_enrolled,
+            result,
+            parts,
+            search,
+        )
+
 
 @dataclass(frozen=True)
 class Matrix:
@@ -85,6 +136,15 @@ class Search:
 
 
 @dataclass(frozen=True)
+class GalleryResult:
+    part: str
+    enrollment_photos: int
+    hands: int
+    rank_1: float
+    eer: float
+
+
+@dataclass(frozen=True)
 class Trial:
     method: str
     samples: Sequence[Sample]
@@ -95,6 +155,7 @@ class Trial:
     result: Matrix
     parts: dict[str, Matrix] = field(default_factory=dict)  # stages and variants, by name
     search: Search | None = None
+    by_gallery_size: Sequence[GalleryResult] = ()
 
     @cached_property
     def genuine(self) -> Floats:

@@ -21,13 +21,16 @@ class Layout:
     shift: tuple[int, int]
     slip: tuple[int, int]
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        return self.shift[0] + self.slip[0], self.shift[1] + self.slip[1]
+
     def blocks(self, field: Floats) -> Floats:
         """The field at rest, as a prototype: unit vectors of shape (parts, blocks, cells)."""
         return self._cut(field, (0, 0))[:, :, 0, 0]
 
     def windows(self, field: Floats) -> "Windows":
-        reach = self.shift[0] + self.slip[0], self.shift[1] + self.slip[1]
-        return Windows(self._cut(field, reach), self.slip)
+        return Windows(self._cut(field, self.reach), self.slip)
 
     def _cut(self, field: Floats, reach: tuple[int, int]) -> Floats:
         for axis in (0, 1):  # center the grid, with room to shift

@@ -18,7 +18,7 @@ from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Patches, Shape
 # Similarities are cosines of the medium line field. Measured on COEP with simulated marks.
 CHANCE_SIMILARITY = 0.06  # a clean camera gives 0, give or take 0.025
 OWN_SIMILARITY = 0.33  # what a match must have left once the marks' share is taken off
-UNMOVED_SIMILARITY = 0.6  # a hand that has not moved at all scores over 0.7
+UNMOVED_SIMILARITY = 0.45  # a hand that has not moved scores over this, even with a plaster
 DIRTY_SIMILARITY = 0.2  # too much to enroll with
 UNMOVED_PX = 3.5  # mean distance between landmarks; no two different hands came within 5
 MOVED_PX = 8.0  # distance between palms beyond which no skin lies over itself

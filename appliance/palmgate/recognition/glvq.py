@@ -15,11 +15,11 @@ def relative_distance(d1: Distance, d2: Distance) -> Distance:
     return relative
 
 
-def sato_gains(d_right: float, d_wrong: float) -> tuple[float, float]:
+def sato_gains(d_right: Distance, d_wrong: Distance) -> tuple[Distance, Distance]:
     """Eqs. 4 and 5: how far a sample pulls its own class's prototype and pushes the other's.
 
     Times (sample - prototype), they are a quarter of the gradient of the sigmoid of Eq. 3.
     """
     sigmoid = 1 / (1 + np.exp(-relative_distance(d_right, d_wrong)))
-    gain = float(sigmoid * (1 - sigmoid) / ((d_right + d_wrong) ** 2 + 1e-12))
+    gain: Distance = sigmoid * (1 - sigmoid) / ((d_right + d_wrong) ** 2 + 1e-12)
     return gain * d_wrong, gain * d_right

@@ -109,7 +109,7 @@ def _sato_step(prototype: Floats, sample: Windows, d_no: float, *, is_own: bool)
     blocks = sample.aligned(prototype)  # unaligned updates would smear the creases
     d_yes = _distance(blocks, prototype)
     gain = sato_gains(d_yes, d_no)[0] if is_own else -sato_gains(d_no, d_yes)[1]
-    return normalized(prototype + LEARNING_RATE * gain * (blocks - prototype))
+    return normalized(prototype + LEARNING_RATE * float(gain) * (blocks - prototype))
 
 
 def _distance(blocks: Floats, prototype: Floats) -> float:

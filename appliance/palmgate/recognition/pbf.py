@@ -5,6 +5,7 @@ property, on real-valued scores that is the maximum over terms of the minimum ov
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,15 @@ Input = TypeVar("Input", bound=Hashable)
 Pbf = tuple[tuple[Input, ...], ...]
 
 LEVELS = 1000
+
+
+def all_pbfs(inputs: Sequence[Input]) -> list[Pbf[Input]]:
+    """Every PBF but the two constant ones: each set of terms of which none contains another."""
+    terms = [term for size in range(len(inputs)) for term in combinations(inputs, size + 1)]
+    pbfs: list[Pbf[Input]] = [()]
+    for term in terms:
+        pbfs += [(*pbf, term) for pbf in pbfs if not any(set(kept) <= set(term) for kept in pbf)]
+    return pbfs[1:]
 
 
 def term_scores(pbf: Pbf[Input], scores: Mapping[Input, Floats]) -> Floats:

@@ -37,7 +37,7 @@ def _palm(share: float) -> tuple[Demand, ...]:
 
 
 CLEAR_PALM = _palm(1.0)
-FINGER_TERM = (*_palm(0.8), Demand(FINGERS.name, 0.09))
+FINGER_TERM = (*_palm(0.6), Demand(FINGERS.name, 0.1))
 PROFILE_TERMS = tuple((*_palm(0.9), Demand(channel.name, 0.14)) for channel in PROFILES)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image, affine, cut, normal, scaling, shrink
+from palmgate.vision.arrays import Floats, Image, affine, cut, length, normal, scaling, shrink
 from palmgate.vision.landmarks import Landmarks, Side, find_landmarks
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.segmentation import Silhouette, silhouettes
@@ -15,6 +15,8 @@ SPAN_PX = 96
 SIZE_PX = (448, 424)
 ORIGIN = np.array([239.5, 247.5])  # midway between the outer valleys
 PADDING_PX = 12  # of background kept around the hand; the rest of the frame is dropped
+SATURATED_LEVEL = 250
+MAX_BURNT_GREEN = 0.02
 MIN_SPAN_PX = 64  # in the frame; enlarging more than this blurs the creases
 
 PALM_PX = 128
@@ -93,6 +95,18 @@ def locate(frame: Image) -> Hand:
     raise failures[0] if failures else UnusableError(RetryReason.NO_HAND)
 
 
+def saturated_share(palm: Image) -> float:
+    return float(np.mean(palm >= SATURATED_LEVEL))
+
+
+def _resample(plane: Image, to_frame: Floats) -> Image:
+    """Turning at twice the size, then averaging, keeps creases sharp."""
+    reduced, to_plane = shrink(plane, max(length(to_frame[:2, 0]) / 3, 1))
+    to_reduced = np.linalg.inv(to_plane) @ to_frame @ scaling(0.5, 0.5)
+    double = cut(reduced, to_reduced, (2 * SIZE_PX[0], 2 * SIZE_PX[1]))
+    return cv2.resize(double, SIZE_PX, interpolation=cv2.INTER_AREA)
+
+
 def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand:
     marks = found.moved(silhouette.to_frame)
     if marks.span < MIN_SPAN_PX:
@@ -107,11 +121,11 @@ def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand
         SIZE_PX,
     )
     mask = (mask > 127).astype(np.uint8)
-    # Green shows creases best. Turning at twice the size, then averaging, keeps them sharp.
-    green, green_to_frame = shrink(cv2.extractChannel(frame, 1), max(step / 3, 1))
-    to_green = np.linalg.inv(green_to_frame) @ to_frame @ scaling(0.5, 0.5)
-    double = cut(green, to_green, (2 * SIZE_PX[0], 2 * SIZE_PX[1]))
-    image = cv2.resize(double, SIZE_PX, interpolation=cv2.INTER_AREA)
+    # Green shows creases best. In too much light, blue is the last to burn out.
+    image = _resample(cv2.extractChannel(frame, 1), to_frame)
+    if (burnt := saturated_share(image[PALM_AREA])) > MAX_BURNT_GREEN:
+        blue = _resample(cv2.extractChannel(frame, 0), to_frame)
+        image = blue if saturated_share(blue[PALM_AREA]) < burnt / 2 else image
     kept = mask.copy()
     kept[PALM_AREA] = 1
     image[cv2.dilate(kept, np.ones((2 * PADDING_PX + 1,) * 2, np.uint8)) == 0] = 0

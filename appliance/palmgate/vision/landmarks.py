@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from palmgate.vision.arrays import Floats, affine, cut, length, normal, transform, unit
+from palmgate.vision.masks import outline_of
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.segmentation import Silhouette
 
@@ -21,6 +22,9 @@ TIP_CHORD_RADII = 0.85  # ...a finger is narrower than this, and a wrist's corne
 MAX_TIP_CANDIDATES = 7
 GAP_SEARCH_RADII = 1.3  # how far past the outline's notch a gap may go on
 HIDDEN_GAP_COST = 0.4  # per pixel where a peg or ring hides the gap; a visible pixel earns 1
+PALM_CORE_RADII = 0.92  # within this, a dark line is a crease
+MIN_FLANK = 0.35  # a gap has skin on both sides, unlike a plaster
+FINGER_WIDTH_SPANS = (0.2, 0.58)
 GAP_DEPTH = 0.42  # share of the fingers' contrast that a gap loses; creases lose less
 
 
@@ -69,11 +73,11 @@ class Landmarks:
 
 
 def find_landmarks(silhouette: Silhouette) -> Landmarks:
-    outline = _outline(silhouette)
+    outline = outline_of(silhouette.mask)
     candidates = _tip_indices(outline, silhouette)
-    oddness = partial(_oddness, silhouette=silhouette)
-    hand = min(_readings(outline, candidates, silhouette), key=oddness, default=None)
-    if hand and oddness(hand) < 1:
+    how_odd = partial(oddness, center=silhouette.center, radius_px=silhouette.radius_px)
+    hand = min(_readings(outline, candidates, silhouette), key=how_odd, default=None)
+    if hand and how_odd(hand) < 1 and _is_clean(hand, silhouette):
         return hand
     raise UnusableError(_why_not(outline, len(candidates), silhouette))
 
@@ -107,16 +111,6 @@ def _readings(
             thumb, *fingers = pairs[order]
             valleys = np.array([_notch(outline, *thumb), *(gap_end(*pair) for pair in fingers)])
             yield Landmarks(tips[order], valleys, directions[order])
-
-
-def _outline(silhouette: Silhouette) -> Floats:
-    """The outer contour, at steps of one pixel of arc whatever its direction."""
-    contours, _ = cv2.findContours(silhouette.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    points = max(contours, key=len)[:, 0].astype(float)
-    points = np.mean([np.roll(points, shift, axis=0) for shift in range(-2, 3)], axis=0)
-    arc = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
-    steps = np.arange(arc[-1])
-    return np.column_stack([np.interp(steps, arc, points[:, axis]) for axis in (0, 1)])
 
 
 def _on_edge(points: Floats, silhouette: Silhouette) -> Floats:
@@ -161,27 +155,32 @@ def _rough_direction(outline: Floats, tip: int, silhouette: Silhouette) -> Float
     return unit(far - near)
 
 
-def _oddness(hand: Landmarks, silhouette: Silhouette) -> float:
-    """Under 1 where every proportion is within what open human hands show."""
+def oddness(hand: Landmarks, center: Floats, radius_px: float) -> float:
+    """Under 1 where every proportion is within what open human hands show.
+
+    `center` and `radius_px` are those of the largest circle that fits in the palm.
+    """
     across, down = hand.axes
     span = max(hand.span, 1e-9)
     origin = (hand.valleys[1] + hand.valleys[3]) / 2
     to_hand = np.column_stack([across, down]) / span
     tips, valleys = (hand.tips - origin) @ to_hand, (hand.valleys - origin) @ to_hand
-    center = (silhouette.center - origin) @ to_hand
+    center = (center - origin) @ to_hand
+    index, middle, ring, little = np.hypot(*(tips[1:] - valleys[[1, 2, 2, 3]]).T) + 1e-9
     lean = unit(hand.directions[2] + hand.directions[3]) @ across
     proportions = (  # in spans: the value, its least and its most
         (valleys[2, 0], -0.17, 0.17),
         (valleys[2, 1], -0.31, 0.0),
         (valleys[0, 0], -1.7, -0.35),
-        (valleys[0, 1], 0.2, 1.9),
+        (valleys[0, 1], 0.48, 1.7),
+        (tips[0, 1], -0.6, 1.75),
         (length(tips[0] - valleys[0]), 0.5, 2.2),
-        (length(tips[1] - valleys[1]), 0.9, 2.4),
-        (length(tips[2] - valleys[2]), 1.05, 2.5),
-        (length(tips[3] - valleys[2]), 0.9, 2.4),
-        (length(tips[4] - valleys[3]), 0.6, 2.0),
-        (silhouette.radius_px / span, 0.7, 1.35),
-        (lean, -0.4, 0.6),
+        (middle, 1.05, 2.3),
+        (index / middle, 0.68, 1.08),
+        (ring / middle, 0.7, 1.08),
+        (little / middle, 0.48, 0.92),
+        (radius_px / span, 0.7, 1.27),
+        (lean, -0.3, 0.6),
         (center[0], -0.6, 0.5),
         (center[1], 0.6, 1.8),
     )
@@ -239,9 +238,12 @@ def _gap_end(silhouette: Silhouette, notch: Floats, down: Floats) -> Floats:
         # Smoothing along the gap fades the creases that cross it.
         strip = cv2.blur(cut(values, to_close_up, size), (1, 5))
         flanks = np.minimum(strip[:, :half_width].max(axis=1), strip[:, half_width:].max(axis=1))
-        depths.append(1 - strip[:, inner] / np.clip(flanks, 0.3, 1.0)[:, None])
+        depth = 1 - strip[:, inner] / np.clip(flanks, MIN_FLANK, 1.0)[:, None]
+        depths.append(depth * (flanks > MIN_FLANK)[:, None])
     excess = np.clip(np.maximum(*depths) - GAP_DEPTH, 0, None)
     is_gap = excess.any(axis=1)
+    path = notch + (np.arange(size[1]) - lead)[:, None] * down
+    is_gap &= np.hypot(*(path - silhouette.center).T) > PALM_CORE_RADII * radius
     is_gap[: lead + 1] = True
     # A stretch without a gap must be made up for, or a highlight on the palm would prolong it.
     end = int(np.cumsum(np.where(is_gap, 1, -HIDDEN_GAP_COST)).argmax())
@@ -249,6 +251,20 @@ def _gap_end(silhouette: Silhouette, notch: Floats, down: Floats) -> Floats:
     columns = np.arange(size[0])[inner]
     column = weights @ columns / weights.sum() if weights.any() else half_width
     return transform(to_close_up, np.array([column, end]))
+
+
+def _is_clean(hand: Landmarks, silhouette: Silhouette) -> bool:
+    """Whether the landmarks rest on whole fingers, and not on shadows or the frame's edge."""
+    mask, regular = silhouette.mask.astype(np.float32), []
+    for finger in range(1, 5):
+        rows = int(hand.finger_length(finger))
+        edges = finger_edges(
+            mask, hand.tips[finger], hand.directions[finger], rows, int(hand.span / 2)
+        )
+        widths = np.add(*edges) / hand.span
+        regular.append(np.mean((widths > FINGER_WIDTH_SPANS[0]) & (widths < FINGER_WIDTH_SPANS[1])))
+    in_view = not _on_edge(hand.valleys, silhouette).any()
+    return in_view and bool(np.sort(regular)[1] > 0.55 and min(regular) > 0.25)
 
 
 def _why_not(outline: Floats, tip_count: int, silhouette: Silhouette) -> RetryReason:

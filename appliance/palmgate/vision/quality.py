@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 
 from palmgate.vision.arrays import Floats, Image, transform
-from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape
+from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
 
 MIN_LEVEL = 18
-SATURATED_LEVEL = 250
-MAX_SATURATED = 0.15  # a wet patch may hide a tenth of the palm
+MAX_SATURATED = 0.22  # a wet patch may hide a tenth of the palm, which is 18% of its square
 # Over 4,000 real palms from three cameras, sharpness was 0.36 to 0.95 and repetition under 0.15.
 MIN_SHARPNESS = 0.33
 MAX_SHARPNESS = 1.15
@@ -25,7 +24,7 @@ def check_quality(hand: Hand) -> None:
         raise UnusableError(RetryReason.CUT_OFF)
     if np.median(palm) < MIN_LEVEL:
         raise UnusableError(RetryReason.DARK)
-    if np.mean(palm >= SATURATED_LEVEL) > MAX_SATURATED:
+    if saturated_share(palm) > MAX_SATURATED:
         raise UnusableError(RetryReason.GLARE)
     ratio = sharpness(palm)
     if ratio < MIN_SHARPNESS:

@@ -10,7 +10,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image, affine, normal, shrink, transform, unit
+from palmgate.vision.arrays import Floats, Image, affine, shrink, transform
+from palmgate.vision.masks import (
+    fill_holes,
+    groove_depth,
+    inscribed_circle,
+    largest_part,
+    rejoin_fingers,
+)
 
 THUMBNAIL_PX = 200
 PALM_RADIUS_PX = 80  # in the close-up; the gaps between fingers are then about 3 pixels or more
@@ -19,6 +26,8 @@ MIN_BLOB_RADIUS_PX = 4
 MIN_CONTRAST = 12  # grey levels between skin and background
 MIN_CHROMA = 0.05  # of skin over background; below it, color tells nothing
 MIN_SKINNESS = 0.3  # under one half, because a finger's sides are shaded
+GROOVE_DEPTHS = (0.4, 0.25)
+EDGE_STEPS = (6.0, 3.0)  # grey levels a pixel that make an edge, tried in turn
 REDNESS = (0.0, -1.0, 1.0)  # BGR weights that also leave out yellow pegs
 WARMTH = (-0.7, -0.3, 1.0)  # and these the pink light between fingers on a white platform
 
@@ -40,7 +49,7 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
     half, half_to_frame = shrink(frame, 2 if max(frame.shape) > 1000 else 1)
     thumbnail, to_half = shrink(half, max(half.shape) / THUMBNAIL_PX)
     for split, by_color in _otsu_splits(thumbnail):
-        blob = _fill_specks(_largest_part(split))
+        blob = fill_holes(largest_part(split))
         center, radius = inscribed_circle(blob)
         around = cv2.dilate(split, np.ones((5, 5), np.uint8)) == 0
         if radius < MIN_BLOB_RADIUS_PX or around.mean() < 0.05:
@@ -49,29 +58,17 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
             np.zeros_like(blob), center.astype(int).tolist(), int(0.8 * radius), 1, -1
         )
         skin = np.median(thumbnail[palm > 0], axis=0)
-        background = np.median(thumbnail[around][::5], axis=0)
+        nearby = around & (cv2.dilate(blob, np.ones((25, 25), np.uint8)) > 0)
+        background = np.median(thumbnail[nearby if nearby.any() else around], axis=0)
         if np.abs(skin - background).max() < MIN_CONTRAST:
             continue
         close_up, to_source = _close_up(half, transform(to_half, center), radius * to_half[0, 0])
         skinness, brightness = _classify(close_up, skin, background, by_color)
         for mask in _masks(close_up, skinness, brightness, background.sum() > skin.sum()):
-            center, radius = inscribed_circle(_fill_specks(mask))
+            center, radius = inscribed_circle(fill_holes(mask))
             if radius > PALM_RADIUS_PX / 2:
                 to_frame = half_to_frame @ to_source
                 yield Silhouette(mask, skinness, brightness, center, radius, to_frame)
-
-
-def inscribed_circle(mask: Image) -> tuple[Floats, float]:
-    framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
-    _, radius, _, center = cv2.minMaxLoc(cv2.distanceTransform(framed, cv2.DIST_L2, 5))
-    return np.array(center, float) - 1, radius
-
-
-def _fill_specks(mask: Image) -> Image:
-    """Fill holes made by highlights and marks, but not the slits between fingers."""
-    contours, links = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [contour for index, contour in enumerate(contours) if links[0, index, 3] >= 0]
-    return cv2.drawContours(mask.copy(), holes, -1, (1,), cv2.FILLED)
 
 
 def _otsu_splits(thumbnail: Image) -> Iterator[tuple[Image, bool]]:
@@ -84,14 +81,6 @@ def _otsu_splits(thumbnail: Image) -> Iterator[tuple[Image, bool]]:
     _, bright = cv2.threshold(cv2.cvtColor(smooth, cv2.COLOR_BGR2GRAY), 0, 1, cv2.THRESH_OTSU)
     rim = np.concatenate([bright[0], bright[-1], bright[:, 0], bright[:, -1]])
     yield (bright if rim.mean() < 0.5 else 1 - bright), False
-
-
-def _largest_part(mask: Image) -> Image:
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    if count < 2:
-        return mask
-    largest: Image = labels == 1 + np.argmax(stats[1:, cv2.CC_STAT_AREA])
-    return largest.astype(np.uint8)
 
 
 def _close_up(image: Image, center: Floats, radius_px: float) -> tuple[Image, Floats]:
@@ -120,6 +109,8 @@ def _classify(
     low, high = _chroma(np.array([[background, skin]], np.float32), weights)[0]
     if by_color and high - low > MIN_CHROMA:
         chroma = (_chroma(pixels, weights) - low) / (high - low)
+        if not on_light:
+            chroma[close_up[..., 2] >= 250] = 1  # burnt-out skin has lost its color
         # On a light platform, shadows are as dark as skin and only color tells them apart.
         skinness = chroma if on_light else np.minimum(skinness, chroma)
     return skinness, brightness
@@ -128,59 +119,42 @@ def _classify(
 def _masks(
     close_up: Image, skinness: Floats, brightness: Floats, on_light: bool
 ) -> Iterator[Image]:
-    is_skin = skinness > MIN_SKINNESS
     if on_light:
-        is_skin = _snap_to_edges(close_up, skinness, brightness)
-    yield _tidy(is_skin)
-    yield _tidy(is_skin & (_groove(skinness) < 0.4) & (_groove(brightness) < 0.4))
+        readings = (_snap_to_edges(close_up, skinness, brightness, edge) for edge in EDGE_STEPS)
+    else:
+        readings = (skinness > level for level in [MIN_SKINNESS])
+    for is_skin in readings:
+        yield _tidy(is_skin)
+        # Fingers that touch are parted along the groove between them.
+        grooves = [groove_depth(values, PALM_RADIUS_PX) for values in (skinness, brightness)]
+        for max_depth in GROOVE_DEPTHS:
+            yield _tidy(is_skin & (np.maximum(*grooves) < max_depth))
 
 
-def _snap_to_edges(close_up: Image, skinness: Floats, brightness: Floats) -> Image:
-    """Shadows on a light platform take on the skin's color, but only skin ends in a sharp edge."""
-    markers = np.zeros(skinness.shape, np.int32)
-    sure_skin = ((skinness > 0.7) & (_groove(brightness) < 0.25)).astype(np.uint8)
-    markers[cv2.erode(sure_skin, np.ones((3, 3), np.uint8)) > 0] = 1
-    markers[skinness < 0.25] = 2
+def _snap_to_edges(
+    close_up: Image, skinness: Floats, brightness: Floats, edge_step: float
+) -> Image:
+    """Shadows on a light platform take on the skin's color, but only skin ends in a sharp edge.
+
+    So whatever can be reached from the platform without crossing an edge is platform too.
+    """
+    pen = np.ones((3, 3), np.uint8)
+    edges = cv2.Canny(
+        cv2.GaussianBlur(close_up, (0, 0), 0.6), 8 * edge_step, 16 * edge_step, L2gradient=True
+    )
+    count, regions = cv2.connectedComponents(1 - np.sign(cv2.dilate(edges, pen)), connectivity=4)
+    plain = np.bincount(regions.ravel(), (skinness < 0.12).ravel(), count) / np.bincount(
+        regions.ravel(), None, count
+    ).clip(1)
+    is_platform = (plain > 0.3)[regions] & (regions > 0)
+    sure_skin = (skinness > 0.7) & (groove_depth(brightness, PALM_RADIUS_PX) < 0.25)
+    markers = cv2.erode(sure_skin.astype(np.uint8), pen).astype(np.int32)
+    markers[is_platform | (skinness < 0.12)] = 2
     padded = cv2.watershed(np.pad(close_up, ((1, 1), (1, 1), (0, 0)), "edge"), np.pad(markers, 1))
     is_skin: Image = padded[1:-1, 1:-1] == 1
     return is_skin
 
 
-def _groove(values: Floats) -> Floats:
-    """How far each pixel lies below its surroundings, as a share of them."""
-    size = PALM_RADIUS_PX // 5 | 1
-    surroundings = cv2.morphologyEx(values, cv2.MORPH_CLOSE, np.ones((size, size), np.uint8))
-    groove: Floats = 1 - values / np.clip(surroundings, 0.3, 1.1)
-    return groove
-
-
 def _tidy(is_skin: Image) -> Image:
     opened = cv2.morphologyEx(is_skin.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    return _rejoin_fingers(opened)
-
-
-def _rejoin_fingers(mask: Image) -> Image:
-    """Keep the largest part, and bridge to it any finger that a ring or plaster cuts off."""
-    count, labels, stats, centroids = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    if count < 2:
-        return mask
-    order = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])
-    hand: Image = (labels == order[0]).astype(np.uint8)
-    for label in order[1:6]:
-        if stats[label, cv2.CC_STAT_AREA] < 0.08 * PALM_RADIUS_PX**2:
-            break
-        points = np.argwhere(labels == label)[:, ::-1] - centroids[label]
-        spreads, axes = np.linalg.eigh(np.cov(points.T))
-        inward = unit(centroids[order[0]] - centroids[label])
-        # A stub is too round to have a direction of its own.
-        axis = axes[:, 1] * np.sign(axes[:, 1] @ inward) if spreads[1] > 2 * spreads[0] else inward
-        width = np.ptp(points @ normal(axis))
-        steps = (points @ axis).max() + np.arange(0.6 * PALM_RADIUS_PX)
-        ray = np.rint(centroids[label] + steps[:, None] * axis).astype(int)
-        ray = np.clip(ray, 0, np.array(mask.shape[::-1]) - 1)
-        hits = np.flatnonzero(hand[ray[:, 1], ray[:, 0]])
-        if len(hits) and width < 0.7 * PALM_RADIUS_PX:
-            hand[labels == label] = 1
-            start = np.rint(ray[0] - axis * width / 2).astype(int)
-            cv2.line(hand, start, ray[hits[0]], (1,), max(int(0.7 * width), 1))
-    return hand
+    return rejoin_fingers(opened, PALM_RADIUS_PX)

@@ -1,0 +1,1 @@
+"""Han's published method (2004), for study. It never drives the lock."""

@@ -1,0 +1,74 @@
+"""The numbers behind one comparison. They say nothing of the enrolled hand's own texture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from palmgate.recognition.channels import PALM_MEDIUM
+from palmgate.recognition.glvq import relative_distance
+from palmgate.recognition.pbf import term_scores
+from palmgate.recognition.probe import Probe
+from palmgate.recognition.rules import demand_scores
+from palmgate.service.people import find_person
+from palmgate.service.recognizing import Verdict, identify, owner_of, verify
+from palmgate.service.site import Site
+from palmgate.vision.hand import Hand
+
+
+@dataclass(frozen=True)
+class ChannelDistances:
+    name: str
+    yes: float
+    no: float
+    margin: float
+
+
+@dataclass(frozen=True)
+class Term:
+    demands: dict[str, float]
+    score: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    person: str
+    verdict: Verdict
+    gate_distance: float
+    channels: list[ChannelDistances]
+    terms: list[Term]  # the one that decided first
+    block_offsets_cells: list[tuple[int, int]]  # (rows, columns) of each palm block
+
+
+def compare(site: Site, hand: Hand, person_id: str | None) -> Comparison | None:
+    """With that person's closest hand, or with the site's. None if there is no such hand."""
+    probe = Probe(hand)
+    with site.turn:
+        verdict = identify(site, hand) if person_id is None else verify(site, person_id, hand)
+        gallery = site.hands.gallery
+        if person_id is None:
+            keys = gallery.index.shortlist(probe)
+        else:
+            with site.state.database.session() as session:
+                own = find_person(session, person_id).hands
+                keys = [each.uuid for each in own if each.uuid in gallery.index.entries]
+        if not keys:
+            return None
+        key = keys[int(gallery.scores(probe, keys, gallery.no_hands()).argmax())]
+        model, channels = gallery.source.model(key), []
+        for channel in probe.channels:
+            yes, no = (
+                each.item() for each in gallery.distances(probe, channel, [key], gallery.no_hands())
+            )
+            channels.append(ChannelDistances(channel.name, yes, no, -relative_distance(yes, no)))
+        margins = {each.name: np.array(each.margin) for each in channels}
+        scores = term_scores(model.rule, demand_scores(model.rule, margins)).tolist()
+        terms = [Term(dict(term), score) for term, score in zip(model.rule, scores, strict=True)]
+        offsets = probe.windows(PALM_MEDIUM).offsets(model.prototypes[PALM_MEDIUM.name])[0]
+        return Comparison(
+            owner_of(site, key),
+            verdict,
+            gallery.index.gate_distances(probe, [key]).item(),
+            channels,
+            sorted(terms, key=lambda term: -term.score),
+            [(rows, columns) for rows, columns in (offsets - PALM_MEDIUM.layout.reach).tolist()],
+        )

@@ -1,0 +1,72 @@
+"""Operations on binary masks of hands, which hold 0 and 1."""
+
+import cv2
+import numpy as np
+
+from palmgate.vision.arrays import Floats, Image, normal, unit
+
+
+def inscribed_circle(mask: Image) -> tuple[Floats, float]:
+    framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
+    _, radius, _, center = cv2.minMaxLoc(cv2.distanceTransform(framed, cv2.DIST_L2, 5))
+    return np.array(center, float) - 1, radius
+
+
+def fill_holes(mask: Image, max_area_px: float = np.inf) -> Image:
+    contours, links = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    holes = [contour for index, contour in enumerate(contours) if links[0, index, 3] >= 0]
+    small = [hole for hole in holes if cv2.contourArea(hole) < max_area_px]
+    return cv2.drawContours(mask.copy(), small, -1, (1,), cv2.FILLED)
+
+
+def largest_part(mask: Image) -> Image:
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    if count < 2:
+        return mask
+    largest: Image = labels == 1 + np.argmax(stats[1:, cv2.CC_STAT_AREA])
+    return largest.astype(np.uint8)
+
+
+def rejoin_fingers(mask: Image, palm_radius_px: float) -> Image:
+    """Keep the largest part, and bridge to it any finger that a ring or plaster cuts off."""
+    count, labels, stats, centroids = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    if count < 2:
+        return mask
+    order = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])
+    hand: Image = (labels == order[0]).astype(np.uint8)
+    for label in order[1:6]:
+        if stats[label, cv2.CC_STAT_AREA] < 0.08 * palm_radius_px**2:
+            break
+        points = np.argwhere(labels == label)[:, ::-1] - centroids[label]
+        spreads, axes = np.linalg.eigh(np.cov(points.T))
+        inward = unit(centroids[order[0]] - centroids[label])
+        # A stub is too round to have a direction of its own.
+        axis = axes[:, 1] * np.sign(axes[:, 1] @ inward) if spreads[1] > 2 * spreads[0] else inward
+        width = np.ptp(points @ normal(axis))
+        steps = (points @ axis).max() + np.arange(0.6 * palm_radius_px)
+        ray = np.rint(centroids[label] + steps[:, None] * axis).astype(int)
+        ray = np.clip(ray, 0, np.array(mask.shape[::-1]) - 1)
+        hits = np.flatnonzero(hand[ray[:, 1], ray[:, 0]])
+        if len(hits) and width < 0.7 * palm_radius_px:
+            hand[labels == label] = 1
+            start = np.rint(ray[0] - axis * width / 2).astype(int)
+            cv2.line(hand, start, ray[hits[0]], (1,), max(int(0.85 * width), 1))
+    return hand
+
+
+def groove_depth(values: Floats, palm_radius_px: float) -> Floats:
+    """How far each pixel lies below its surroundings, where skin is 1. Fingers meet in grooves."""
+    size = int(palm_radius_px / 5) | 1
+    surroundings = cv2.morphologyEx(values, cv2.MORPH_CLOSE, np.ones((size, size), np.uint8))
+    depth: Floats = 1 - values / np.clip(surroundings, 0.3, 1.1)
+    return depth
+
+
+def outline_of(mask: Image) -> Floats:
+    """The outer contour, at steps of one pixel of arc whatever its direction."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    points = max(contours, key=len)[:, 0].astype(float)
+    points = np.mean([np.roll(points, shift, axis=0) for shift in range(-2, 3)], axis=0)
+    arc = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
+    steps = np.arange(arc[-1])
+    return np.column_stack([np.interp(steps, arc, points[:, axis]) for axis in (0, 1)])

@@ -1,0 +1,95 @@
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from accuracy.real_hands import NEEDS_HANDS, assert_no_false_accept, door_trial, enrolled, samples
+from palmgate.evaluation.door import judge_all, run_door
+from palmgate.evaluation.metrics import summarize
+from palmgate.evaluation.trial import Acquisition, load_photo
+from palmgate.progress import silently
+from palmgate.recognition.pipeline import acquire
+from palmgate_hardware.sim import variations
+
+pytestmark = NEEDS_HANDS
+
+
+def posed(frame, marks, rng):
+    frame = variations.exposed(frame, rng.choice([-1, 1]))
+    return variations.turned(frame, rng.uniform(0, 360), rng.uniform(0.6, 1.4))
+
+
+def somewhere_on_the_palm(marks, rng):
+    """A point, and the area of a tenth of the palm, which is about 1.8 spans each way."""
+    across, down = marks.axes
+    offset = rng.uniform(-0.35, 0.35) * across + rng.uniform(0.45, 1.15) * down
+    return marks.valleys[[1, 3]].mean(axis=0) + marks.span * offset, (1.8 * marks.span) ** 2 / 10
+
+
+def plaster_on_finger(frame, marks, rng):
+    finger = rng.integers(1, 5)
+    down = marks.directions[finger]
+    center = marks.tips[finger] + down * marks.finger_length(finger) * rng.uniform(0.2, 0.7)
+    size = 0.4 * marks.span, 0.44 * marks.span
+    color = variations.PLASTERS_BGR[rng.integers(3)]
+    return variations.with_plaster(frame, center, size, np.degrees(np.arctan2(*down[::-1])), color)
+
+
+def plaster_on_palm(frame, marks, rng):
+    center, area = somewhere_on_the_palm(marks, rng)
+    size, color = (np.sqrt(2 * area), np.sqrt(area / 2)), variations.PLASTERS_BGR[rng.integers(3)]
+    return variations.with_plaster(frame, center, size, rng.uniform(0, 180), color)
+
+
+def wet_palm(frame, marks, rng):
+    center, area = somewhere_on_the_palm(marks, rng)
+    return variations.with_wet_glare(frame, center, np.sqrt(area / np.pi))
+
+
+def with_changed_probes(change):
+    photos, gallery, not_enrolled = enrolled("coep")
+
+    def load(sample):
+        shape = photos.usable[sample].shape
+        rng = np.random.default_rng(zlib.crc32(sample.name.encode()))
+        return change(load_photo(sample), shape.landmarks.moved(shape.to_frame), rng)
+
+    probes = Acquisition.run(photos.probes, acquire, load, silently)
+    return judge_all(replace(probes, samples=photos.samples), gallery, not_enrolled, silently)
+
+
+def test_turned_scaled_and_exposed_probes_get_the_same_decisions():
+    trial, plain = with_changed_probes(posed), door_trial("coep")
+    assert_no_false_accept(summarize(trial))
+    unchanged = [
+        named == before and (probe in trial.unusable) == (probe in plain.unusable)
+        for probe, named, before in zip(
+            trial.probes, trial.search.named, plain.search.named, strict=True
+        )
+    ]
+    print(f"{sum(unchanged)} of {len(unchanged)} decisions unchanged")
+    assert np.mean(unchanged) >= 0.98
+
+
+@pytest.mark.parametrize("change", [plaster_on_finger, plaster_on_palm, wet_palm])
+def test_a_plaster_or_a_wet_patch_still_lets_people_in(change):
+    summary = summarize(with_changed_probes(change))
+    assert_no_false_accept(summary)
+    assert summary.verification.frr <= 0.1
+
+
+def test_a_monochrome_camera():
+    summary = summarize(run_door(samples("coep"), load=lambda s: variations.grey(load_photo(s))))
+    assert_no_false_accept(summary)
+    assert summary.verification.frr <= 0.03
+
+
+def test_hands_on_white_get_the_right_side_and_no_false_accept():
+    photos, _, _ = enrolled("11k")
+    assert len(photos.usable) >= 190  # the others are mostly closed or cut off
+    wrong = {
+        s.name for s, hand in photos.usable.items() if hand.shape.side[0].upper() != s.hand[-1]
+    }
+    assert wrong <= {"0000012R/1.jpg"}  # which shows a left hand
+    assert_no_false_accept(summarize(door_trial("11k")))
