@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from support import ALICE, BOB, Daemon, enroll_generated, open_site
+from support import ALICE, BOB, Daemon, FakeClock, configure, enroll_generated, open_site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,8 +30,15 @@ def state(enrolled_template, tmp_path):
 
 
 @pytest.fixture
-def site(state):
-    with closing(open_site(state)) as site:
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def site(state, clock):
+    with closing(open_site(state, clock)) as site:
+        configure(site)
+        site.clock.confirm()
         yield site
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 
@@ -15,9 +16,12 @@ import httpx
 
 from palmgate.recognition.pipeline import acquire
 from palmgate.service.enrollment import Enrollee, enroll
+from palmgate.service.log import LogFilter, log_records
+from palmgate.service.privacy import finish_removals
 from palmgate.service.site import Site
 from palmgate.settings import Settings
 from palmgate.store.state import State, make_state_folder
+from palmgate_hardware.clock import SystemClock
 from palmgate_hardware.sim.hands import Scene, photograph
 
 ALICE, BOB, CAROL, STRANGER = 1, 2, 3, 50
@@ -50,13 +54,59 @@ def save(folder, seed, numbers=(10,), **scene):
     return files
 
 
-def open_site(folder, **options):
+class FakeClock:
+    """Starts on Monday 4 January 2027 at noon, UTC, and moves only when told to."""
+
+    def __init__(self):
+        self.time, self.uptime = datetime(2027, 1, 4, 12, tzinfo=UTC), 1000.0
+        self.boot_id, self.synchronized = "first boot", True
+
+    def wall(self):
+        return self.time
+
+    def uptime_s(self):
+        return self.uptime
+
+    def vouched(self):
+        return self.synchronized
+
+    def advance(self, **duration):
+        self.time += timedelta(**duration)
+        self.uptime += timedelta(**duration).total_seconds()
+
+    def reboot(self, time, synchronized):
+        self.time, self.uptime, self.synchronized = time, 5.0, synchronized
+        self.boot_id += " again"
+
+
+class FakeDoor:
+    def __init__(self):
+        self.orders = []
+
+    def unlock(self, seconds, *, standing=False):
+        self.orders.append("standing" if standing else seconds)
+
+    def lock(self):
+        self.orders.append("lock")
+
+
+def open_site(folder, clock=None):
     make_state_folder(folder)
-    return Site(State(folder), options.pop("settings", Settings()), **options)
+    site = Site(State(folder), Settings(), clock or SystemClock())
+    finish_removals(site)
+    return site
+
+
+def configure(site, **sections):
+    site.settings = Settings.model_validate({"site": {"time_zone": "UTC"}} | sections)
+
+
+def logged(site, event):
+    return [(each.person, each.reason) for each in log_records(site, LogFilter(event=event))]
 
 
 def enroll_generated(site, person_id, seed, name=None, **scene):
-    return enroll(site, Enrollee(person_id, name), placements(seed, **scene), "test")
+    return enroll(site, Enrollee(person_id, "I agree.", name), placements(seed, **scene), "test")
 
 
 def palmgate(*arguments, env=None):

@@ -12,12 +12,16 @@ from palmgate.settings import Settings, SettingsError, load_settings
     [
         ("[door]\nunlock_seconds = 3", "door.unlock_seconds: unknown key"),
         ("[dor]", "dor: unknown key"),
-        ("[door]\nunlock_s = 9999", "door.unlock_s: .*120"),
+        ("[door]\nunlock_s = 9999", "door.unlock_s: .*60"),
         ("[door]\nunlock_s = nan", "door.unlock_s"),
         ("[door]\nunlock_s = true", "door.unlock_s"),
         ("[gpio]\npegs = [5, 40]", "gpio.pegs.1"),
         ("[gpio]\npegs = [5, 17]", "GPIO 17 is used twice"),
         ("[gpio]\nrelay = 14", "GPIO 14 goes high during boot"),
+        ("[site]\ntime_zone = 'Mars/Base'", "site.time_zone"),
+        ("[door]\nopen_hours = ['9 to 5']", "door.open_hours: '9 to 5' is not hours"),
+        ("[privacy]\npurge_unused_days = 1200", "purge_unused_days: .*1095"),
+        ("[lockout]\nhand_pause_s = 31", "hand_pause_s: .*30"),
         ("[door\n", "not valid TOML.*line 1"),
     ],
 )

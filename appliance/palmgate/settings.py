@@ -3,13 +3,21 @@
 import tomllib
 from pathlib import Path
 from typing import Annotated, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from palmgate.access.lock import MAX_UNLOCK_S
+from palmgate.access.details import MAX_EXTRA_UNLOCK_S
+from palmgate.access.door import MAX_UNLOCK_S
+from palmgate.access.policy import Mode
+from palmgate.access.schedule import Window
 from palmgate.errors import PalmgateError
 
 SETTINGS_FILE = "palmgate.toml"
+CONSENT_TEXT = (
+    "I agree that this site keeps encrypted images of my hand, only to open its door for me. "
+    "I can have them erased at any time."
+)
 
 Pin = Annotated[int, Field(ge=4, le=27)]  # 0 to 3 belong to the HAT's EEPROM and to I2C
 # The others are pulled up or driven during boot, which would work the lock.
@@ -24,8 +32,47 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
+class SiteSettings(Section):
+    name: str = Field(default="palmgate", min_length=1, max_length=60)
+    time_zone: ZoneInfo | None = None
+
+
 class DoorSettings(Section):
-    unlock_s: float = Field(default=5.0, ge=0.2, le=MAX_UNLOCK_S)
+    mode: Mode = Field(default=Mode.HAND, strict=False)
+    unlock_s: float = Field(default=5.0, ge=0.2, le=MAX_UNLOCK_S - MAX_EXTRA_UNLOCK_S)
+    held_open_s: float = Field(default=30.0, ge=0.5, le=3600)
+    exit_unlocks: bool = True
+    open_hours: list[str] = Field(default=[])
+
+    @field_validator("open_hours")
+    @classmethod
+    def _are_windows(cls, hours: list[str]) -> list[str]:
+        for text in hours:
+            Window.parse(text)
+        return hours
+
+
+class LockoutSettings(Section):
+    hand_failures: int = Field(default=10, ge=2, le=1000)
+    hand_pause_s: float = Field(default=15.0, ge=1, le=30)
+    pin_failures: int = Field(default=5, ge=2, le=20)
+    pin_pause_s: float = Field(default=300.0, ge=1, le=86_400)
+
+
+class PrivacySettings(Section):
+    consent_text: str = Field(default=CONSENT_TEXT, min_length=10, max_length=2000)
+    purge_unused_days: int = Field(default=365, ge=1, le=1095)
+
+
+class LogSettings(Section):
+    keep_days: int = Field(default=365, ge=1, le=3650)
+    keep_entries: int = Field(default=500_000, ge=100, le=5_000_000)
+
+
+class BackupSettings(Section):
+    every_hours: int = Field(default=24, ge=1, le=744)
+    keep: int = Field(default=7, ge=1, le=365)
+    snapshots: int = Field(default=3, ge=1, le=30)
 
 
 class PegSettings(Section):
@@ -43,12 +90,20 @@ class GpioSettings(Section):
     chip: int = Field(default=0, ge=0, le=99)
     relay: Pin = 17
     pegs: list[Pin] = Field(default=[5, 6, 13, 19, 26], min_length=1)
+    door_contact: Pin | None = None
+    exit_button: Pin | None = None
+    tamper: Pin | None = None
+    alarm: Pin | None = None
+    duress: Pin | None = None
 
     @model_validator(mode="after")
     def _wiring_is_safe(self) -> Self:
-        if self.relay not in OUTPUT_PINS:
-            raise ValueError(f"relay: GPIO {self.relay} goes high during boot and would unlock")
-        pins = [self.relay, *self.pegs]
+        outputs = {"relay": self.relay, "alarm": self.alarm, "duress": self.duress}
+        for name, pin in outputs.items():
+            if pin and pin not in OUTPUT_PINS:
+                raise ValueError(f"{name}: GPIO {pin} goes high during boot")
+        inputs = [*self.pegs, self.door_contact, self.exit_button, self.tamper]
+        pins = [pin for pin in [*outputs.values(), *inputs] if pin]
         if twice := [pin for pin in pins if pins.count(pin) > 1]:
             raise ValueError(f"GPIO {twice[0]} is used twice")
         return self
@@ -59,7 +114,12 @@ class WebSettings(Section):
 
 
 class Settings(Section):
+    site: SiteSettings = SiteSettings()
     door: DoorSettings = DoorSettings()
+    lockout: LockoutSettings = LockoutSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    log: LogSettings = LogSettings()
+    backup: BackupSettings = BackupSettings()
     pegs: PegSettings = PegSettings()
     camera: CameraSettings = CameraSettings()
     gpio: GpioSettings = GpioSettings()

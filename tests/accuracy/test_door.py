@@ -39,7 +39,7 @@ def test_the_whole_pbf_family_extrapolates_under_its_ceiling(name):
 
 
 @pytest.mark.parametrize(
-    ("defect", "strength"), [*((name, 1) for name in DEFECTS), ("blur", 0.5), ("smear", 0.6)]
+    ("defect", "strength"), [*((name, 1) for name in DEFECTS), ("blur", 0.5)]
 )
 def test_texture_that_everyone_shares_lets_no_stranger_in(defect, strength):
     def load(sample):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from palmgate.access.lock import SILENCE_S
+from palmgate.access.door import SILENCE_S
 from palmgate_hardware.sim.hands import empty_platform
 from support import (
     ALICE,
@@ -34,7 +34,7 @@ def test_the_door_opens_once_for_a_member_and_never_for_anyone_else(state, start
     assert off["at"] - on["at"] >= 0.3
     assert daemon.place(frame(STRANGER))["outcome"] == "reject"
     assert daemon.relay() == [True, False]
-    events = [(entry["event"], entry["person"]) for entry in daemon.log()[2:]]
+    events = [(entry["event"], entry["person"]) for entry in daemon.log()[4:]]
     assert events == [
         ("started", None),
         ("denied", None),
@@ -42,7 +42,7 @@ def test_the_door_opens_once_for_a_member_and_never_for_anyone_else(state, start
         ("granted", "007"),
         ("denied", None),
     ]
-    assert all(entry["reason"] for entry in daemon.log()[3:])
+    assert all(entry["reason"] for entry in daemon.log()[5:])
 
 
 def test_commands_reach_the_daemon_and_hold_from_its_next_attempt(tmp_path, start_daemon):
@@ -67,7 +67,7 @@ def test_commands_reach_the_daemon_and_hold_from_its_next_attempt(tmp_path, star
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_no_process_outlives_the_daemon_and_a_restart_pulses_nothing(state, start_daemon, ending):
-    daemon = start_daemon(state, "[door]\nunlock_s = 100")
+    daemon = start_daemon(state, "[door]\nunlock_s = 60")
     daemon.place(frame(ALICE))
     children = daemon.child("door"), daemon.child("camera")
     assert all(children)
@@ -80,7 +80,7 @@ def test_no_process_outlives_the_daemon_and_a_restart_pulses_nothing(state, star
 
 
 def test_a_frozen_daemon_loses_its_unlock(state, start_daemon):
-    daemon = start_daemon(state, "[door]\nunlock_s = 100")
+    daemon = start_daemon(state, "[door]\nunlock_s = 60")
     daemon.place(frame(ALICE))
     daemon.process.send_signal(signal.SIGSTOP)
     time.sleep(SILENCE_S + 0.2)

@@ -8,13 +8,13 @@ from contextlib import closing
 
 import pytest
 
-from palmgate.access.lock import SILENCE_S
+from palmgate.access.door import SILENCE_S, DoorTimes
 from palmgate.service.door_link import DoorLink
 from palmgate.service.door_orders import DoorSetup
 from palmgate_hardware.errors import DeviceError
 from support import wait_until
 
-SETUP = DoorSetup(simulate=True, chip=0, relay_pin=17)
+SETUP = DoorSetup(simulate=True, chip=0, relay_pin=17, times=DoorTimes())
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def test_enrolling_again_keeps_the_person(site):
 
 
 def test_replace_discards_the_old_hand(site):
-    enroll(site, Enrollee("7", replace=True), placements(CAROL), "test")
+    enroll(site, Enrollee("7", "I agree.", replace=True), placements(CAROL), "test")
     assert identify(site, hand(CAROL)).person == "7"
     assert identify(site, hand(BOB)).outcome == "reject"
 
@@ -60,14 +60,5 @@ def test_either_of_a_persons_hands_is_accepted(site):
 
 def test_a_hand_stays_within_its_disk_budget_however_many_photos_it_has(site, state):
     before = sum(map(len, contents(state).values()))
-    assert enroll(site, Enrollee("3"), placements(CAROL, 7), "test").placements == 5
+    assert enroll(site, Enrollee("3", "I agree."), placements(CAROL, 7), "test").placements == 5
     assert sum(map(len, contents(state).values())) - before < 300_000
-
-
-def test_removing_a_person_destroys_their_key(site, state):
-    key_file = state / "keys" / f"{people.get_person(site, '007').uuid}.key"
-    assert key_file.exists()
-    assert identify(site, hand(ALICE)).person == "007"
-    people.remove_person(site, "007", "test")
-    assert not key_file.exists()
-    assert identify(site, hand(ALICE)).outcome == "reject"

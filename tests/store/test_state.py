@@ -118,7 +118,7 @@ def test_an_enrollment_that_fails_at_its_last_step_leaves_no_person(site, monkey
         raise sqlite3.OperationalError
 
     monkeypatch.setattr(site.state.audit, "append", fail)
-    with pytest.raises(sqlite3.OperationalError):
+    with pytest.raises(StateError):
         enroll_generated(site, "3", CAROL)
     assert [person.id for person in people.list_people(site)] == ["007", "7"]
     assert recognizing.identify(site, hand(CAROL)).outcome == "reject"

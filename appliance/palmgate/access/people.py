@@ -18,6 +18,16 @@ def clean_id(text: str) -> str:
     raise PersonError("an ID cannot be empty")
 
 
+def clean_group(text: str) -> str:
+    if cleaned := _clean(text, "a group's name", MAX_ID_LENGTH):
+        return cleaned
+    raise PersonError("a group's name cannot be empty")
+
+
+def clean_card(text: str) -> str | None:
+    return _clean(text, "a card number", MAX_ID_LENGTH) or None
+
+
 def clean_name(text: str) -> str:
     return _clean(text, "a name", MAX_NAME_LENGTH)
 

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from palmgate.cli import demo, evaluate, explain, log, people, photos, serve
+from palmgate.cli import (
+    backup,
+    demo,
+    door,
+    enroll,
+    evaluate,
+    explain,
+    groups,
+    log,
+    people,
+    photos,
+    serve,
+)
 from palmgate.cli.context import Invocation, default_state
 from palmgate.cli.output import EXIT_ERROR, complain
 from palmgate.errors import PalmgateError
@@ -43,18 +55,29 @@ def options(
 
 
 for command in (
-    people.enroll,
+    enroll.enroll,
     photos.verify,
     photos.identify,
     photos.locate,
     explain.explain,
     evaluate.evaluate,
     log.log,
+    door.status,
+    door.unlock,
+    door.lockdown,
+    door.alarms,
+    door.clock,
+    backup.backup,
+    backup.autobackup,
+    backup.restore,
+    backup.recover,
     serve.serve,
     demo.demo,
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")
+app.add_typer(groups.groups_app, name="groups")
+app.add_typer(groups.holidays_app, name="holidays")
 
 
 def run() -> None:

@@ -3,17 +3,20 @@
 import os
 import pwd
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import typer
 
 from palmgate.cli.output import progress_bar
-from palmgate.service.control import Caller, connect
+from palmgate.service.control import Caller, connect, wait_for_turn
+from palmgate.service.privacy import finish_removals
 from palmgate.service.site import Site
 from palmgate.settings import SETTINGS_FILE, Settings, load_settings
-from palmgate.store.files import StateError
+from palmgate.store.files import StateError, StateLock
+from palmgate.store.replacing import finish_replacing
 from palmgate.store.state import State, make_state_folder, state_exists
+from palmgate_hardware.clock import SystemClock
 
 APPLIANCE_STATE = Path("/var/lib/palmgate")
 
@@ -40,18 +43,33 @@ class Invocation:
         has_file = config or os.path.exists(self.settings_file)  # noqa: PTH110 (Path's can raise)
         self.settings = load_settings(self.settings_file) if has_file else Settings()
 
-    def open_site(self) -> Site:
+    def open_site(self, *, simulate: bool = False) -> Site:
         """Only for the holder of the state's lock."""
-        return Site(State(self.state), self.settings, progress_bar)
+        clock = SystemClock(simulate=simulate)
+        site = Site(State(self.state), self.settings, clock, self.settings_file, progress_bar)
+        finish_removals(site)
+        return site
+
+    def require_site(self) -> None:
+        if not state_exists(self.state):
+            raise StateError(f"{self.state} holds no site: enroll someone first, or give --state")
 
     @contextmanager
     def site(self, *, create: bool = False) -> Iterator[Caller]:
-        if create:
-            make_state_folder(self.state)
-        elif not state_exists(self.state):
-            raise StateError(f"{self.state} holds no site: enroll someone first, or give --state")
+        make_state_folder(self.state) if create else self.require_site()
         with connect(self.state, self.open_site) as call:
             yield call
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Hold the state's lock, which a running daemon rules out."""
+        make_state_folder(self.state)
+        with closing(StateLock(self.state)) as lock:
+            if line := wait_for_turn(self.state, lock):
+                line.close()
+                raise StateError(f"a daemon is already serving {self.state}: stop it first")
+            finish_replacing(self.state)
+            yield
 
 
 def invoked(context: typer.Context) -> Invocation:

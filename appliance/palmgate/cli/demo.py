@@ -13,7 +13,7 @@ from palmgate.cli.output import progress_bar
 from palmgate.errors import PalmgateError
 from palmgate.recognition.pipeline import acquire
 from palmgate.service.enrollment import Enrollee, enroll
-from palmgate.service.log import read_log
+from palmgate.service.log import LogFilter, log_records
 from palmgate.settings import DoorSettings, Settings
 from palmgate.vision.arrays import Image
 from palmgate_hardware.sim.hands import empty_platform, photograph
@@ -38,13 +38,18 @@ def demo() -> None:
             site.state.set_fact(DEMO_FACT, "yes")
             for person_id, seed in progress_bar(MEMBERS.items(), len(MEMBERS), "Enrolling"):
                 placements = [acquire(photograph(seed, placement)) for placement in range(3)]
-                enroll(site, Enrollee(person_id, f"Demo member {seed}"), placements, "demo")
+                enroll(
+                    site,
+                    Enrollee(person_id, "A generated hand.", f"Demo member {seed}"),
+                    placements,
+                    "demo",
+                )
             print(f"Enrolled {len(MEMBERS)} generated hands in a simulated kiosk.\n")
             _visit(client, "Member 001", photograph(MEMBERS["001"], 10), should_open=True)
             _visit(client, "A stranger", photograph(STRANGER), should_open=False)
             _visit(client, "No hand", empty_platform(), should_open=False)
             _visit(client, "Member 003", photograph(MEMBERS["003"], 10), should_open=True)
-            print("\nThe log:", *map(describe, read_log(site, 0)), sep="\n")
+            print("\nThe log:", *map(describe, log_records(site, LogFilter())), sep="\n")
 
 
 def _visit(client: httpx.Client, visitor: str, frame: Image, *, should_open: bool) -> None:

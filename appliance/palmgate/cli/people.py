@@ -1,54 +1,26 @@
-"""Commands that enroll and manage people."""
+"""Commands that manage people."""
 
+from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from palmgate.access.people import clean_id, clean_name
+from palmgate.access.details import MAX_EXTRA_UNLOCK_S, Details
+from palmgate.cli import prompts
 from palmgate.cli.context import actor, invoked
-from palmgate.cli.output import print_json, print_table, progress_bar
-from palmgate.cli.photos import AsJson, PersonId, Photos
+from palmgate.cli.output import one_line, print_json, print_table
+from palmgate.cli.photos import AsJson, PersonId
+from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
-from palmgate.recognition.pipeline import acquire
-from palmgate.recognition.placements import EnrollmentError, check_count, check_placements
-from palmgate.service import enrollment, people
-from palmgate.vision.photo import read_photo
-from palmgate.vision.retry import UnusableError
+from palmgate.service import importing, log, people, privacy
+from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, read_members
+from palmgate.store.files import write_private
+from palmgate.tables import read_table, write_table
 
 app = typer.Typer(no_args_is_help=True, help="List and manage people.")
-
-
-def enroll(
-    context: typer.Context,
-    person_id: PersonId,
-    photos: Photos,
-    consent: Annotated[
-        bool, typer.Option("--consent", help=f'The person has agreed: "{enrollment.CONSENT_TEXT}"')
-    ] = False,
-    name: Annotated[str | None, typer.Option(help="The name shown at the door.")] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Discard a different hand on the same side.")
-    ] = False,
-) -> None:
-    """Enroll one hand from three or more photos, lifting it between them."""
-    if not consent:
-        raise EnrollmentError(f'give --consent once the person agrees: "{enrollment.CONSENT_TEXT}"')
-    enrollee = enrollment.Enrollee(clean_id(person_id), name and clean_name(name), replace)
-    check_count(len(photos))
-    placements = []
-    for photo in progress_bar(photos, len(photos), "Reading"):
-        try:
-            placements.append(acquire(read_photo(Path(photo))))
-        except UnusableError as error:
-            raise EnrollmentError(
-                f"{photo}: {error}. If this hand keeps failing, use the other hand or a PIN"
-            ) from error
-    check_placements(placements, photos)
-    with invoked(context).site(create=True) as call:
-        done = call(enrollment.enroll, enrollee, placements, actor())
-    verb = "Enrolled again" if done.replaced else "Enrolled"
-    print(f"{verb}: the {done.side} hand of {done.id}, keeping {done.placements} photos.")
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+Day = Annotated[str | None, typer.Option(metavar="DATE", help="Included. '' clears it.")]
 
 
 @app.command("list")
@@ -60,7 +32,69 @@ def list_people(context: typer.Context, json: AsJson = False) -> None:
         for record in records:
             print_json(record)
     else:
-        print_table(("ID", "Name", "Hands"), ((p.id, p.name, ", ".join(p.hands)) for p in records))
+        print_table(
+            ("ID", "Name", "Hands", "Group", "From", "Until", "Notes"),
+            (
+                (p.id, p.name, ", ".join(p.hands), p.group, p.valid_from, p.valid_until, _notes(p))
+                for p in records
+            ),
+        )
+
+
+@app.command("add", help="Add a person without a hand.")
+@app.command("edit", help="Change a person. What is left out stays as it is.")
+def set_person(
+    context: typer.Context,
+    person_id: PersonId,
+    name: Annotated[str | None, typer.Option(help="The name shown at the door.")] = None,
+    group: Annotated[str | None, typer.Option(help="Whose hours apply. '' clears it.")] = None,
+    card: Annotated[str | None, typer.Option(help="The card's number. '' clears it.")] = None,
+    valid_from: Day = None,
+    valid_until: Day = None,
+    suspended: Annotated[bool | None, typer.Option("--suspend/--resume")] = None,
+    extra_unlock_s: Annotated[
+        int | None, typer.Option(min=0, max=MAX_EXTRA_UNLOCK_S, help="More time to get through.")
+    ] = None,
+    no_hand: Annotated[
+        str | None,
+        typer.Option(metavar="always|never|DATE", help="Allow entry by card, or by ID and PIN."),
+    ] = None,
+) -> None:
+    given: dict[str, Any] = {"name": name, "group": group, "card": card, "suspended": suspended}
+    given |= {"extra_unlock_s": extra_unlock_s}
+    values = {field: value for field, value in given.items() if value is not None}
+    until = {"always": date.max.isoformat(), "never": ""}.get(no_hand or "", no_hand)
+    days = {"valid_from": valid_from, "valid_until": valid_until, "no_hand_until": until}
+    values |= {
+        field: prompts.day(text) if text else None
+        for field, text in days.items()
+        if text is not None
+    }
+    is_new = context.info_name == "add"
+    with invoked(context).site(create=is_new) as call:
+        call(
+            people.add_person if is_new else people.edit_person,
+            person_id,
+            Details(**values),
+            actor(),
+        )
+    print(f"{'Added' if is_new else 'Saved'} {person_id}.")
+
+
+@app.command()
+def pin(
+    context: typer.Context,
+    person_id: PersonId,
+    duress: Annotated[
+        bool, typer.Option("--duress", help="The PIN that also raises an alarm.")
+    ] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove it.")] = False,
+) -> None:
+    """Set a PIN, from a prompt or PALMGATE_PIN. By itself it does not replace the hand."""
+    digits = None if clear else prompts.secret("PIN", "PALMGATE_PIN", is_new=True)
+    with invoked(context).site() as call:
+        call(people.set_pin, person_id, digits, duress, actor())
+    print("Removed." if clear else "Saved.")
 
 
 @app.command()
@@ -73,5 +107,69 @@ def remove(
     if not yes:
         raise PalmgateError(f"removing {person_id} cannot be undone: confirm with --yes")
     with invoked(context).site() as call:
-        call(people.remove_person, person_id, actor())
+        call(privacy.remove_person, person_id, actor())
     print(f"Removed {person_id}.")
+
+
+@app.command()
+def data(context: typer.Context, person_id: PersonId, file: File) -> None:
+    """Write all that is held about a person as a ZIP file."""
+    with invoked(context).site() as call:
+        write_private(file, call(privacy.export_person, person_id, actor()))
+    print(f"Wrote {file}.")
+
+
+@app.command("import")
+def import_list(
+    context: typer.Context,
+    file: File,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show what would change.")
+    ] = False,
+    suspend_missing: Annotated[
+        bool, typer.Option("--suspend-missing", help="Suspend whoever is not on the list.")
+    ] = False,
+    dates: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2027.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="If not Unicode or Western, such as cp1250.")
+    ] = None,
+) -> None:
+    """Add and update people from a CSV file, all or nothing."""
+    listed = read_members(read_table(file, REQUIRED_COLUMNS, encoding), str(file), dates)
+    with invoked(context).site(create=True) as call:
+        result = call(importing.import_people, listed, dry_run, suspend_missing, actor())
+    names = {member.id: member.details.name for member in listed.members}
+    lines = [f"ignored column: {column}" for column in listed.ignored_columns]
+    lines += [f"new group, allowed at any time: {group}" for group in result.new_groups]
+    lines += [f"add {person}: {names[person]}" for person in result.added]
+    lines += [f"update {person}: {'; '.join(what)}" for person, what in result.updated.items()]
+    lines += [f"suspend {person}" for person in result.suspended]
+    changed = {"added": result.added, "updated": result.updated, "suspended": result.suspended}
+    counts = ", ".join(f"{len(whom)} {verb}" for verb, whom in changed.items())
+    done = "Dry run, nothing saved" if dry_run else "Imported"
+    lines.append(f"{done}: {counts}, {result.unchanged} unchanged.")
+    print(*map(one_line, lines), sep="\n")
+
+
+@app.command("export")
+def export_list(context: typer.Context, file: File) -> None:
+    """Write everyone as a CSV file that imports back unchanged."""
+    with invoked(context).site() as call:
+        records = call(people.list_people)
+        write_table(
+            file, COLUMNS, ([getattr(each, column) for column in COLUMNS] for each in records)
+        )
+        call(log.note_export, f"list of {len(records)} people", actor())
+    print(f"Wrote {len(records)} people to {file}.")
+
+
+def _notes(person: people.PersonRecord) -> str:
+    until = "" if person.no_hand_until == date.max else f" until {person.no_hand_until}"
+    notes = {
+        "suspended": person.suspended,
+        "PIN": person.has_pin,
+        "card": person.card,
+        f"no hand needed{until}": person.no_hand_until,
+        f"+{person.extra_unlock_s:g} s": person.extra_unlock_s,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)

@@ -163,7 +163,9 @@ class Trial:
         return is_own
 
     def write_scores(self, file: Path) -> None:
-        write_table(file, ("probe", "hand", "claimed", "score", "accepted"), self._score_rows())
+        write_table(
+            file, ("probe", "hand", "claimed", "score", "accepted"), self._score_rows(), "utf-8"
+        )
 
     def _score_rows(self) -> Iterator[tuple[object, ...]]:
         for probe, scores, accepted in zip(

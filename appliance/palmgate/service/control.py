@@ -22,6 +22,7 @@ from palmgate.errors import PalmgateError
 from palmgate.service.site import Site
 from palmgate.service.wire import from_wire, to_wire
 from palmgate.store.files import StateError, StateLock, give_to_owner
+from palmgate_hardware.errors import DeviceError
 
 SOCKET_FILE = "control.sock"
 LOCK_PATIENCE_S = 120.0
@@ -109,7 +110,7 @@ class ControlServer:
                 key: from_wire(types[key], value) for key, value in request["with"].items()
             }
             return {"result": to_wire(types["return"], function(self._site, **arguments))}
-        except (PalmgateError, OSError) as error:
+        except (PalmgateError, DeviceError, OSError) as error:
             return {"error": str(error)}
         except Exception as error:
             logger.exception("a command failed")

@@ -3,10 +3,12 @@
 import threading
 import time
 from collections import deque
+from queue import SimpleQueue
+from typing import Any
 
-from palmgate.access.lock import STALE_S
+from palmgate.access.door import STALE_S, DoorEvent, DoorInputs
 from palmgate.service.child import Child
-from palmgate.service.door_orders import DoorSetup, Order, RelayChange, Report
+from palmgate.service.door_orders import DoorSetup, DoorState, Order, RelayChange, Report
 from palmgate_hardware.errors import DeviceError
 
 DOOR_MODULE = "palmgate.service.door_process"
@@ -19,11 +21,13 @@ class DoorLink:
         self._setup = setup
         self._turn = threading.Lock()
         self._history: deque[RelayChange] = deque(maxlen=HISTORY_LENGTH)
+        self.state = DoorState()
+        self.events: SimpleQueue[DoorEvent] = SimpleQueue()
         self._child = self._start()
 
-    def unlock(self, seconds: float) -> None:
+    def unlock(self, seconds: float, *, standing: bool = False) -> None:
         """Returns once the relay is on. Otherwise raises `DeviceError`."""
-        if not self._order(unlock_s=seconds).fired:
+        if not self._order(unlock_s=seconds, standing=standing).fired:
             raise DeviceError("the door process did not unlock")
 
     def lock(self) -> None:
@@ -35,6 +39,9 @@ class DoorLink:
             self._child = self._start()
             raise DeviceError("the door process had stopped, and was started again")
         self._order()
+
+    def simulate(self, inputs: DoorInputs) -> None:
+        self._order(simulated_inputs=inputs)
 
     def history(self) -> list[RelayChange]:
         with self._turn:
@@ -51,9 +58,12 @@ class DoorLink:
                 self._history.append(RelayChange(time.monotonic(), False))
         return child
 
-    def _order(self, unlock_s: float | None = None, lock: bool = False) -> Report:
+    def _order(self, **what: Any) -> Report:
         with self._turn:
-            order = Order(time.monotonic(), unlock_s, lock)
+            order = Order(time.monotonic(), **what)
             report: Report = self._child.ask(order, timeout_s=2 * STALE_S)
             self._history.extend(report.changes)
+            self.state = report.state
+            for event in report.events:
+                self.events.put(event)
             return report

@@ -2,12 +2,19 @@
 
 from dataclasses import dataclass
 
+from palmgate.access.door import DoorEvent, DoorInputs, DoorTimes
+
 
 @dataclass(frozen=True)
 class DoorSetup:
     simulate: bool
     chip: int
     relay_pin: int
+    times: DoorTimes
+    contact_pin: int | None = None
+    exit_pin: int | None = None
+    tamper_pin: int | None = None
+    alarm_pin: int | None = None
 
 
 @dataclass(frozen=True)
@@ -16,7 +23,9 @@ class Order:
 
     sent_at: float
     unlock_s: float | None = None
+    standing: bool = False
     lock: bool = False
+    simulated_inputs: DoorInputs | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,15 @@ class RelayChange:
 
 
 @dataclass(frozen=True)
+class DoorState:
+    unlocked: bool = False
+    open: bool = False
+    alarms: tuple[DoorEvent, ...] = ()
+
+
+@dataclass(frozen=True)
 class Report:
     fired: bool  # whether this order's unlock has the relay on
-    changes: list[RelayChange]  # since the last report
+    state: DoorState
+    changes: list[RelayChange]  # since the last report, as are the events
+    events: list[DoorEvent]

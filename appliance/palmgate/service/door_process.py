@@ -6,42 +6,88 @@ It ends, with the relay off, when the main process does.
 import signal
 import sys
 import time
+from collections import deque
 from contextlib import closing, suppress
+from dataclasses import astuple
 from multiprocessing.connection import Connection
 from typing import Any
 
-from palmgate.access.lock import Lock
+from palmgate.access.door import Door, DoorEvent, DoorInputs
 from palmgate.service.child import line_to_parent
-from palmgate.service.door_orders import DoorSetup, Order, RelayChange, Report
+from palmgate.service.door_orders import DoorSetup, DoorState, Order, RelayChange, Report
 from palmgate_hardware.errors import DeviceError
-from palmgate_hardware.pins import Output, pin_factory
+from palmgate_hardware.pins import Output, Switch, pin_factory
 from palmgate_systemd.notify import notify
 
 TICK_S = 0.02
 WATCHDOG_EVERY_S = 0.5
+MAX_UNREPORTED = 1000
+_CLOSED_AT_REST = (True, False, True)
 
 
-def run(line: "Connection[Any, Any]", relay: Output) -> None:
-    lock, changes, fed_at = Lock(), [], 0.0
+class Wiring:
+    """The contact and the tamper switch are closed when all is well, so a cut wire alarms."""
+
+    def __init__(self, setup: DoorSetup) -> None:
+        factory = pin_factory(simulate=setup.simulate, chip=setup.chip)
+        self.relay = Output(factory, setup.relay_pin)
+        self.alarm = Output(factory, setup.alarm_pin) if setup.alarm_pin else None
+        pins = setup.contact_pin, setup.exit_pin, setup.tamper_pin
+        self._switches = [Switch(factory, pin) if pin else None for pin in pins]
+        if setup.simulate:
+            self.simulate(DoorInputs())
+
+    def read(self) -> DoorInputs:
+        pairs = zip(self._switches, _CLOSED_AT_REST, strict=True)
+        return DoorInputs(*(switch is not None and switch.closed != rest for switch, rest in pairs))
+
+    def simulate(self, inputs: DoorInputs) -> None:
+        for switch, rest, active in zip(
+            self._switches, _CLOSED_AT_REST, astuple(inputs), strict=True
+        ):
+            if switch:
+                switch.simulate(closed=active != rest)
+
+    def close(self) -> None:
+        self.relay.close()
+        if self.alarm:
+            self.alarm.close()
+
+
+def run(line: "Connection[Any, Any]", wiring: Wiring, setup: DoorSetup) -> None:
+    door, fed_at = Door(setup.times, wiring.read(), time.monotonic()), 0.0
+    changes: deque[RelayChange] = deque(maxlen=MAX_UNREPORTED)
+    events: deque[DoorEvent] = deque(maxlen=MAX_UNREPORTED)
     while True:
         order: Order | None = line.recv() if line.poll(TICK_S) else None
-        now, obeyed = time.monotonic(), False
-        if order:
-            lock.hear(order.sent_at, now)
-            if order.lock:
-                lock.lock()
-            elif order.unlock_s is not None:
-                obeyed = lock.unlock(order.unlock_s, order.sent_at, now)
-        if lock.unlocked(now) != relay.on:
-            relay.set(lock.unlocked(now))
-            changes.append(RelayChange(now, relay.on))
+        now = time.monotonic()
+        obeyed = order is not None and _obey(door, order, now)
+        if order and order.simulated_inputs and setup.simulate:
+            wiring.simulate(order.simulated_inputs)
+        events += door.step(wiring.read(), now)
+        if door.relay != wiring.relay.on:
+            wiring.relay.set(door.relay)
+            changes.append(RelayChange(now, wiring.relay.on))
+        if wiring.alarm:
+            wiring.alarm.set(bool(door.alarms))
         if order:
             # One small answer to each order, so this never fills the line and blocks.
-            line.send(Report(obeyed and relay.on, changes))
-            changes = []
+            state = DoorState(wiring.relay.on, door.is_open, tuple(sorted(door.alarms)))
+            line.send(Report(obeyed and state.unlocked, state, list(changes), list(events)))
+            changes.clear()
+            events.clear()
         if now - fed_at > WATCHDOG_EVERY_S:
             notify("WATCHDOG=1")
             fed_at = now
+
+
+def _obey(door: Door, order: Order, now: float) -> bool:
+    door.hear(order.sent_at, now)
+    if order.lock:
+        door.lock()
+    elif order.unlock_s is not None:
+        return door.unlock(order.unlock_s, order.sent_at, now, standing=order.standing)
+    return False
 
 
 def main() -> None:
@@ -51,13 +97,13 @@ def main() -> None:
     with suppress(EOFError, ConnectionError):
         setup: DoorSetup = line.recv()
         try:
-            relay = Output(pin_factory(simulate=setup.simulate, chip=setup.chip), setup.relay_pin)
+            wiring = Wiring(setup)
         except DeviceError as error:
             line.send(error)
             return
-        with closing(relay):
+        with closing(wiring):
             line.send(None)
-            run(line, relay)
+            run(line, wiring, setup)
 
 
 if __name__ == "__main__":

@@ -5,29 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 from uuid import uuid4
 
-from palmgate.access.people import clean_id, clean_name
+from palmgate.access.details import Details
+from palmgate.access.people import clean_id
 from palmgate.recognition.decision import Outcome
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.placements import EnrollmentError
 from palmgate.recognition.probe import Probe
-from palmgate.service.people import lookup_person
+from palmgate.service.people import lookup_person, new_person, set_details
 from palmgate.service.recognizing import decide, owner_of
 from palmgate.service.site import Site
-from palmgate.store.audit import Event, Happening
-from palmgate.store.tables import EnrolledHand, Person
+from palmgate.store.audit import Event
+from palmgate.store.tables import EnrolledHand
 from palmgate.vision.hand import Hand
 
 KEPT_PLACEMENTS = 5  # more would pass the budget of 300 KB a hand
-CONSENT_TEXT = (
-    "I agree that this site keeps encrypted images of my hand, only to open its door for me. "
-    "I can have them erased at any time."
-)
 
 
 @dataclass(frozen=True)
 class Enrollee:
     id: str
+    consent_text: str  # as it was shown to them, and agreed before the first photo
     name: str | None = None  # none keeps a known person's name
     replace: bool = False  # allows a different hand to take the place of one on the same side
 
@@ -41,9 +39,8 @@ class Enrolled:
 
 
 def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: str) -> Enrolled:
-    """The placements must have passed `check_placements`, and the person must have consented."""
+    """The placements must have passed `check_placements`."""
     person_id = clean_id(enrollee.id)
-    name = None if enrollee.name is None else clean_name(enrollee.name)
     count = min(len(placements), KEPT_PLACEMENTS)
     kept = [placements[step * len(placements) // count] for step in range(count)]
     model = train(kept)  # before taking the turn, so that the door keeps answering
@@ -60,7 +57,7 @@ def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: st
                 f"{person_id} already has a different {side} hand: "
                 "check the ID, or use --replace to discard that one"
             )
-        key = _store(site, person_id, name, kept, model, actor)
+        key = _store(site, enrollee, kept, model, actor)
         site.hands.update({key: model.entry}, [own[side]] if side in own else [])
     return Enrolled(person_id, side, count, replaced=side in own)
 
@@ -81,23 +78,19 @@ def _refuse_anothers_hand(site: Site, placements: Sequence[Hand], own: list[str]
 
 
 def _store(
-    site: Site,
-    person_id: str,
-    name: str | None,
-    placements: Sequence[Hand],
-    model: HandModel,
-    actor: str,
+    site: Site, enrollee: Enrollee, placements: Sequence[Hand], model: HandModel, actor: str
 ) -> str:
-    now, side = site.now(), str(model.entry.side)
-    with site.state.change(
-        Happening(now, Event.ENROLLED, actor, person_id, f"{side} hand")
-    ) as session:
-        person = lookup_person(session, person_id)
-        if person is None:
-            person = Person(uuid=str(uuid4()), id=person_id, name="", created_at=now)
-            session.add(person)
-        if name is not None:
-            person.name = name
+    now, side = site.clock.now(), str(model.entry.side)
+    with site.change() as change:
+        session = change.session
+        person = lookup_person(session, enrollee.id) or new_person(session, enrollee.id, now.wall)
+        if enrollee.name:
+            set_details(session, person, Details(name=enrollee.name))
+        for event, reason in (
+            (Event.CONSENT, enrollee.consent_text),
+            (Event.ENROLLED, f"{side} hand"),
+        ):
+            change.happenings.append(site.happening(event, actor, person.id, reason))
         # The key first: one without a person is harmless, and the reverse would be a loss.
         site.state.keyring.ensure_person_key(person.uuid)
         person.hands = [hand for hand in person.hands if hand.side != side]
@@ -105,8 +98,9 @@ def _store(
         hand = EnrolledHand(
             uuid=str(uuid4()),
             side=side,
-            enrolled_at=now,
-            consent_text=CONSENT_TEXT,
+            enrolled_at=now.wall,
+            consent_text=enrollee.consent_text,
+            last_used_at=now.wall if now.trusted else None,
             model_version=0,
         )
         person.hands.append(hand)

@@ -1,126 +1,132 @@
-"""The door's daily work: pegs, a fresh frame, a decision, the relay, the log."""
+"""The daemon's threads: they watch the pegs, keep the door process alive and keep house."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 
+from palmgate.access.door import DoorEvent
 from palmgate.access.trigger import PlacementTrigger
 from palmgate.errors import PalmgateError
-from palmgate.recognition.decision import Decision, Outcome
-from palmgate.recognition.pipeline import acquire
+from palmgate.service.admission import ACTOR
 from palmgate.service.camera_link import CameraLink
 from palmgate.service.door_link import HEARTBEAT_S, DoorLink
-from palmgate.service.recognizing import Verdict, identify
+from palmgate.service.entrance import Attempt, Entrance
+from palmgate.service.housekeeping import HOUSEKEEPING_EVERY_S, keep_house
 from palmgate.service.site import Site
-from palmgate.store.audit import Event, Happening
-from palmgate.vision.retry import UnusableError
+from palmgate.store.audit import Event
+from palmgate.vision.arrays import Image
 from palmgate_hardware.errors import DeviceError
-from palmgate_hardware.pins import Switch
+from palmgate_hardware.pins import Output, Switch
 
 PEG_POLL_S = 0.02
-ACTOR = "door"
-_EVENTS = {Outcome.ACCEPT: Event.GRANTED, Outcome.REJECT: Event.DENIED, Outcome.RETRY: Event.RETRY}
+TICK_S = 0.25
+DURESS_PULSE_S = 10.0
+_ALARMS = (DoorEvent.FORCED_OPEN, DoorEvent.HELD_OPEN, DoorEvent.TAMPER)
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Attempt:
-    outcome: str  # a decision's, or "error"
-    person: str | None = None
-    reason: str | None = None
 
 
 class Kiosk:
     def __init__(
-        self, site: Site, door: DoorLink, camera: CameraLink, pegs: Sequence[Switch]
+        self,
+        site: Site,
+        door: DoorLink,
+        camera: CameraLink,
+        pegs: Sequence[Switch],
+        duress_output: Output | None = None,
     ) -> None:
         self.site, self.door, self.camera, self.pegs = site, door, camera, pegs
+        self.entrance = site.entrance = Entrance(site, door)
         self.trigger = PlacementTrigger(site.settings.pegs.steady_s, site.settings.pegs.lift_s)
-        self.on_attempt: list[Callable[[Attempt], None]] = []
-        self.faults: dict[str, str] = {}  # by the part that has one
+        self.on_placement: list[Callable[[Attempt], None]] = []
+        self._duress_output, self._duress_until = duress_output, 0.0
+        self.entrance.on_duress.append(self._signal_duress)
+        self._door_fault: str | None = None
+        self._door_failed = threading.Event()
         self._stopping = threading.Event()
-        self._threads = [
-            threading.Thread(target=job) for job in (self._watch_pegs, self._keep_door)
-        ]
+        jobs = {
+            self._watch_pegs: PEG_POLL_S,
+            self._keep_door: HEARTBEAT_S,
+            self._tick: TICK_S,
+            lambda: keep_house(site): HOUSEKEEPING_EVERY_S,
+        }
+        self._threads = [threading.Thread(target=self._repeat, args=job) for job in jobs.items()]
 
     @property
     def running(self) -> bool:
         return all(thread.is_alive() for thread in self._threads)
 
     def start(self) -> None:
-        self._log(Event.STARTED)
-        try:
-            self.camera.capture()
-        except DeviceError as error:
-            self._fault("camera", error)
+        self.site.note(self.site.happening(Event.STARTED, ACTOR))
+        with suppress(DeviceError):
+            self.capture()
         for thread in self._threads:
             thread.start()
 
     def close(self) -> None:
         self._stopping.set()
+        with suppress(DeviceError):
+            self.door.lock()
         for thread in self._threads:
             thread.join()
-        self._log(Event.STOPPED)
+        self._log_door_events()
+        self.site.note(self.site.happening(Event.STOPPED, ACTOR))
 
-    def attempt(self) -> Attempt:
+    def capture(self) -> Image:
         try:
             frame = self.camera.capture()
         except DeviceError as error:
-            return self._failed("camera", error)
-        self.faults.pop("camera", None)
-        try:
-            hand = acquire(frame)
-            with self.site.turn:
-                verdict = identify(self.site, hand)
-                if verdict.outcome is Outcome.ACCEPT:
-                    self.door.unlock(self.site.settings.door.unlock_s)
-        except UnusableError as error:
-            verdict = Verdict.of(Decision.retry(error.reason))
-        except Exception as error:  # whatever prevents a sound decision denies
-            logger.exception("an attempt failed")
-            return self._failed("attempt", error)
-        self.faults.pop("attempt", None)
-        self._log(_EVENTS[verdict.outcome], verdict.person, verdict.code or "hand", verdict.score)
-        return Attempt(verdict.outcome, verdict.person, verdict.reason)
+            self.site.report("camera", str(error))
+            raise
+        self.site.report("camera", None)
+        return frame
+
+    def _repeat(self, job: Callable[[], None], every_s: float) -> None:
+        job()
+        while not self._stopping.wait(every_s):
+            job()
 
     def _watch_pegs(self) -> None:
-        while not self._stopping.wait(PEG_POLL_S):
-            if self.trigger.update([peg.closed for peg in self.pegs], time.monotonic()):
-                attempt = self.attempt()
-                for listener in self.on_attempt:
-                    listener(attempt)
+        if self.trigger.update([peg.closed for peg in self.pegs], time.monotonic()):
+            attempt = self.entrance.present_hand(self.capture)
+            for listener in self.on_placement:
+                listener(attempt)
 
     def _keep_door(self) -> None:
-        while not self._stopping.wait(HEARTBEAT_S):
-            try:
-                self.door.heartbeat()
-                self.faults.pop("door", None)
-            except DeviceError as error:
-                self._fault("door", error)
-
-    def _failed(self, part: str, error: Exception) -> Attempt:
-        self.faults[part] = str(error)
-        self._log(Event.DENIED, reason=f"fault: {error}")
-        return Attempt("error", reason=str(error))
-
-    def _fault(self, part: str, error: Exception) -> None:
-        if self.faults.get(part) != str(error):
-            logger.error("%s", error)
-            self.faults[part] = str(error)
-            self._log(Event.FAULT, reason=str(error))
-
-    def _log(
-        self,
-        event: Event,
-        person: str | None = None,
-        reason: str | None = None,
-        score: float | None = None,
-    ) -> None:
+        """Touches no disk and waits for no turn, so that neither can cut an unlock short."""
         try:
-            self.site.state.log(Happening(self.site.now(), event, ACTOR, person, reason, score))
-            self.faults.pop("log", None)
-        except PalmgateError as error:
-            logger.error("the log cannot be written: %s", error)
-            self.faults["log"] = str(error)
+            self.door.heartbeat()
+        except DeviceError as error:
+            self._door_fault = str(error)
+            self._door_failed.set()
+
+    def _tick(self) -> None:
+        site = self.site
+        self._log_door_events()
+        site.flush()
+        if self._duress_output:
+            self._duress_output.set(time.monotonic() < self._duress_until)
+        fault = self._door_fault if self._door_failed.is_set() else None
+        self._door_failed.clear()
+        try:
+            with site.turn:
+                if fault:  # a door process that starts anew must not find itself told to unlock
+                    self.entrance.admission.end_open_hours()
+                self.entrance.tick()
+        except (DeviceError, PalmgateError) as error:
+            fault = str(error)
+        site.report("door", fault)
+
+    def _log_door_events(self) -> None:
+        while not self.door.events.empty():
+            happened = self.door.events.get()
+            unlocked = happened is DoorEvent.EXIT and self.site.settings.door.exit_unlocks
+            event = (
+                Event.ALARM if happened in _ALARMS else Event.UNLOCKED if unlocked else Event.DOOR
+            )
+            self.site.note(self.site.happening(event, ACTOR, reason=str(happened)))
+
+    def _signal_duress(self) -> None:
+        logger.warning("a duress PIN was used")
+        self._duress_until = time.monotonic() + DURESS_PULSE_S

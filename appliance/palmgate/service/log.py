@@ -1,11 +1,14 @@
-"""Read and check the log."""
+"""Read, check and trim the log."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from datetime import date, datetime, time, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import Select, func, select
 
+from palmgate.access.people import clean_id
 from palmgate.service.site import Site
+from palmgate.store.audit import Event
 from palmgate.store.tables import LogEntry
 
 PAGE_LENGTH = 2000
@@ -14,24 +17,95 @@ PAGE_LENGTH = 2000
 @dataclass(frozen=True)
 class LogRecord:
     seq: int
-    at: datetime
+    at: datetime  # in the site's time zone
     event: str
     actor: str
     person: str | None
     reason: str | None
     score: float | None
+    clock_trusted: bool
 
 
-def read_log(site: Site, after_seq: int) -> list[LogRecord]:
-    """One page, so that a long log never keeps the door waiting."""
-    query = select(LogEntry).where(LogEntry.seq > after_seq).order_by(LogEntry.seq)
-    with site.state.database.session() as session:
-        return [
-            LogRecord(row.seq, row.at, row.event, row.actor, row.person, row.reason, row.score)
-            for row in session.scalars(query.limit(PAGE_LENGTH))
-        ]
+LOG_COLUMNS = [field.name for field in fields(LogRecord)]
+
+
+@dataclass(frozen=True)
+class LogFilter:
+    """Dates are the site's, and include both ends."""
+
+    person: str | None = None
+    event: Event | None = None
+    since: date | None = None
+    until: date | None = None
+
+
+def read_log(site: Site, wanted: LogFilter, after_seq: int) -> list[LogRecord]:
+    """One page, oldest first, so that a long log never keeps the door waiting."""
+    query = _filtered(site, wanted).where(LogEntry.seq > after_seq).order_by(LogEntry.seq)
+    return _records(site, query.limit(PAGE_LENGTH))
+
+
+def latest_log(
+    site: Site, wanted: LogFilter, before_seq: int | None, count: int
+) -> list[LogRecord]:
+    query = _filtered(site, wanted).order_by(LogEntry.seq.desc()).limit(count)
+    return _records(site, query if before_seq is None else query.where(LogEntry.seq < before_seq))
+
+
+def log_records(site: Site, wanted: LogFilter) -> Iterator[LogRecord]:
+    after_seq = 0
+    while page := read_log(site, wanted, after_seq):
+        yield from page
+        after_seq = page[-1].seq
 
 
 def check_log(site: Site) -> list[str]:
+    return site.state.audit.problems(site.state.database.session)
+
+
+def note_export(site: Site, what: str, actor: str) -> None:
+    site.note(site.happening(Event.EXPORTED, actor, reason=what))
+
+
+def trim_log(site: Site, now: datetime) -> None:
+    """Drop the oldest entries beyond the limits. `now` must be trusted."""
+    limits, seq = site.settings.log, LogEntry.seq
+    with site.change() as change:
+        session = change.session
+        newest = session.scalar(select(func.max(seq))) or 0
+        # An entry with an untrusted time is at least as old as the next trusted one.
+        is_old = LogEntry.clock_trusted & (LogEntry.at < now - timedelta(limits.keep_days))
+        last = session.scalar(
+            select(func.max(seq)).where(is_old | (seq <= newest - limits.keep_entries))
+        )
+        if last:
+            site.state.audit.drop_through(session, last)
+            change.happenings.append(
+                site.happening(Event.PURGED, "door", reason=f"log through entry {last}")
+            )
+
+
+def _filtered(site: Site, wanted: LogFilter) -> Select[LogEntry]:
+    query, zone = select(LogEntry), site.settings.site.time_zone
+    if wanted.person:
+        query = query.where(LogEntry.person == clean_id(wanted.person))
+    if wanted.event:
+        query = query.where(LogEntry.event == wanted.event)
+    if wanted.since and wanted.since.year > 1970:
+        query = query.where(LogEntry.at >= datetime.combine(wanted.since, time.min, zone))
+    if wanted.until and wanted.until.year < date.max.year:
+        query = query.where(
+            LogEntry.at <= datetime.combine(max(wanted.until, date(1969, 1, 1)), time.max, zone)
+        )
+    return query
+
+
+def _records(site: Site, query: Select[LogEntry]) -> list[LogRecord]:
+    zone = site.settings.site.time_zone
     with site.state.database.session() as session:
-        return site.state.audit.problems(session)
+        return [
+            LogRecord(
+                row.seq, row.at.astimezone(zone), *(getattr(row, name) for name in LOG_COLUMNS[2:])
+            )
+            for row in session.scalars(query)
+        ]

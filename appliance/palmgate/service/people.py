@@ -1,15 +1,21 @@
-"""List and remove people."""
+"""Find, add and change people."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from uuid import uuid4
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from palmgate.access.people import PersonError, clean_id
+from palmgate.access.details import Details
+from palmgate.access.people import PersonError, clean_card, clean_id, clean_name
+from palmgate.access.pins import check_pin, hash_secret, secret_matches
+from palmgate.service.groups import find_group
 from palmgate.service.site import Site
-from palmgate.store.audit import Event, Happening
+from palmgate.store.audit import Event
 from palmgate.store.tables import Person
+
+BY_ADMIN = "admin"
 
 
 @dataclass(frozen=True)
@@ -18,7 +24,35 @@ class PersonRecord:
     name: str
     uuid: str
     hands: list[str]
+    group: str | None
+    card: str | None
+    valid_from: date | None
+    valid_until: date | None
+    suspended: bool
+    extra_unlock_s: float
+    no_hand_until: date | None
+    has_pin: bool
+    has_duress_pin: bool
     created_at: datetime
+
+    @classmethod
+    def of(cls, person: Person) -> "PersonRecord":
+        return cls(
+            person.id,
+            person.name,
+            person.uuid,
+            [hand.side for hand in person.hands],
+            person.group,
+            person.card,
+            person.valid_from,
+            person.valid_until,
+            person.suspended_by is not None,
+            person.extra_unlock_s,
+            person.no_hand_until,
+            person.pin_hash is not None,
+            person.duress_hash is not None,
+            person.created_at,
+        )
 
 
 def lookup_person(session: Session, person_id: str) -> Person | None:
@@ -31,31 +65,103 @@ def find_person(session: Session, person_id: str) -> Person:
     raise PersonError(f"nobody has the ID {person_id!r}")
 
 
+def new_person(session: Session, person_id: str, at: datetime) -> Person:
+    person_id = clean_id(person_id)
+    person = Person(
+        uuid=str(uuid4()), id=person_id, name=person_id, created_at=at, extra_unlock_s=0
+    )
+    session.add(person)
+    return person
+
+
 def list_people(site: Site) -> list[PersonRecord]:
+    everyone = select(Person).options(selectinload(Person.hands)).order_by(Person.id)
     with site.state.database.session() as session:
-        people = session.scalars(
-            select(Person).options(selectinload(Person.hands)).order_by(Person.id)
-        )
-        return [_record(person) for person in people]
+        return [PersonRecord.of(person) for person in session.scalars(everyone)]
 
 
 def get_person(site: Site, person_id: str) -> PersonRecord:
     with site.state.database.session() as session:
-        return _record(find_person(session, person_id))
+        return PersonRecord.of(find_person(session, person_id))
 
 
-def remove_person(site: Site, person_id: str, actor: str) -> None:
-    with site.turn:
-        with site.state.change(
-            Happening(site.now(), Event.REMOVED, actor, clean_id(person_id))
-        ) as session:
-            person = find_person(session, person_id)
-            keys = [hand.uuid for hand in person.hands]
-            session.delete(person)
-        site.hands.update({}, keys)
-        site.state.keyring.destroy_person_key(person.uuid)
+def add_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
+    """Someone without a hand, for now or for good."""
+    with site.turn, site.change() as change:
+        if lookup_person(change.session, person_id):
+            raise PersonError(f"the ID {person_id!r} is taken")
+        person = new_person(change.session, person_id, site.clock.now().wall)
+        reason = "; ".join(["added", *set_details(change.session, person, details)])
+        change.happenings.append(site.happening(Event.CHANGED, actor, person.id, reason))
+        return PersonRecord.of(person)
 
 
-def _record(person: Person) -> PersonRecord:
-    sides = [hand.side for hand in person.hands]
-    return PersonRecord(person.id, person.name, person.uuid, sides, person.created_at)
+def edit_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
+    with site.turn, site.change() as change:
+        person = find_person(change.session, person_id)
+        if changed := set_details(change.session, person, details):
+            change.happenings.append(
+                site.happening(Event.CHANGED, actor, person.id, "; ".join(changed))
+            )
+        return PersonRecord.of(person)
+
+
+def set_details(session: Session, person: Person, details: Details) -> list[str]:
+    """Returns what changed, for the log. That outlives people, so it gets no name or card."""
+    wanted = details.model_dump(exclude_unset=True)
+    if "name" in wanted:
+        wanted["name"] = clean_name(details.name) or person.id
+    if "group" in wanted:
+        wanted["group"] = find_group(session, details.group).name if details.group else None
+    if "card" in wanted:
+        card = wanted["card"] = clean_card(details.card or "")
+        if card and card != person.card and (holder := card_holder(session, card)):
+            raise PersonError(f"the card {card} belongs to {holder.id}")
+    if "suspended" in wanted:
+        wanted["suspended_by"] = BY_ADMIN if wanted.pop("suspended") else None
+    changed = []
+    for field, value in wanted.items():
+        if getattr(person, field) != value:
+            setattr(person, field, value)
+            changed.append(_described(field, value))
+    if (person.valid_from or date.min) > (person.valid_until or date.max):
+        raise PersonError(
+            f"valid_from {person.valid_from} is after valid_until {person.valid_until}"
+        )
+    return changed
+
+
+def card_holder(session: Session, card: str) -> Person | None:
+    return session.scalar(select(Person).where(Person.card == card))
+
+
+def set_pin(site: Site, person_id: str, pin: str | None, duress: bool, actor: str) -> None:
+    """`None` removes it. Removing the PIN removes the duress PIN too."""
+    pepper = pin_pepper(site)
+    hashed = None if pin is None else hash_secret(check_pin(pin), pepper)
+    reason = f"{'duress PIN' if duress else 'PIN'} {'removed' if pin is None else 'set'}"
+    with (
+        site.turn,
+        site.change(site.happening(Event.CHANGED, actor, clean_id(person_id), reason)) as change,
+    ):
+        person = find_person(change.session, person_id)
+        if pin and duress and not person.pin_hash:
+            raise PersonError("set an ordinary PIN before a duress PIN")
+        if pin and secret_matches(person.pin_hash if duress else person.duress_hash, pin, pepper):
+            raise PersonError("the PIN and the duress PIN must differ")
+        if duress or pin is None:
+            person.duress_hash = hashed
+        if not duress:
+            person.pin_hash = hashed
+
+
+def pin_pepper(site: Site) -> bytes:
+    return site.state.keyring.derive("PINs")
+
+
+def _described(field: str, value: object) -> str:
+    if field == "suspended_by":
+        return "suspended" if value else "suspension lifted"
+    if value is None:
+        return f"{field} cleared"
+    return f"{field} set" if field in ("name", "card") else f"{field} = {value}"

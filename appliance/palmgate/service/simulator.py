@@ -5,7 +5,8 @@ import threading
 import time
 
 from palmgate.errors import PalmgateError
-from palmgate.service.kiosk import PEG_POLL_S, Attempt, Kiosk
+from palmgate.service.entrance import Attempt
+from palmgate.service.kiosk import PEG_POLL_S, Kiosk
 from palmgate.vision.arrays import Image
 
 PATIENCE_S = 60.0
@@ -16,7 +17,7 @@ class Simulator:
         self.kiosk = kiosk
         self._platform = threading.Lock()
         self._attempts: queue.SimpleQueue[Attempt] = queue.SimpleQueue()
-        kiosk.on_attempt.append(self._attempts.put)
+        kiosk.on_placement.append(self._attempts.put)
 
     def place(self, frame: Image) -> Attempt:
         """Lay a hand on the pegs, wait for the decision, and lift it."""

@@ -1,32 +1,120 @@
-"""An open site: its state, its hands and its settings, as every service needs them."""
+"""An open site: its state, hands, settings and clock, as every service needs them."""
 
+import logging
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from sqlalchemy.orm import Session
+
+from palmgate.errors import PalmgateError
 from palmgate.progress import Progress, silently
+from palmgate.service.clock import SiteClock
 from palmgate.service.hands import EnrolledHands
-from palmgate.settings import Settings
-from palmgate.store.state import State
+from palmgate.settings import SETTINGS_FILE, Settings
+from palmgate.store.audit import Event, Happening
+from palmgate.store.state import Change, State
+from palmgate_hardware.clock import SystemClock
+
+if TYPE_CHECKING:
+    from palmgate.service.entrance import Entrance
+
+MAX_UNWRITTEN = 100_000
+logger = logging.getLogger(__name__)
+
+Write = Callable[[Session], object]
 
 
-def utc_now() -> datetime:
-    return datetime.now(UTC)
-
-
-@dataclass
 class Site:
-    state: State
-    settings: Settings
-    progress: Progress = silently
-    now: Callable[[], datetime] = utc_now
-    # Held from a decision to its unlock, and through a change of people: so nobody gets in
-    # after their removal was acknowledged.
-    turn: threading.RLock = field(default_factory=threading.RLock)
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        system_clock: SystemClock,
+        settings_file: Path | None = None,
+        progress: Progress = silently,
+    ) -> None:
+        self.state = state
+        self.settings = settings
+        self.settings_file = settings_file or state.folder / SETTINGS_FILE
+        self.clock = SiteClock(state, system_clock)
+        self.hands = EnrolledHands(state, progress)
+        self.entrance: Entrance | None = None  # only in the daemon
+        self.faults: dict[str, str] = {}  # by the part that has one
+        # Held from a decision to its unlock, and through a change of people: so nobody gets in
+        # after their removal was acknowledged.
+        self.turn = threading.RLock()
+        self._unwritten: deque[Happening] = deque(maxlen=MAX_UNWRITTEN)
+        self._unsaved: dict[str, Write] = {}
+        self._flushing = threading.RLock()
 
-    def __post_init__(self) -> None:
-        self.hands = EnrolledHands(self.state, self.progress)
+    def happening(
+        self,
+        event: Event,
+        actor: str,
+        person: str | None = None,
+        reason: str | None = None,
+        score: float | None = None,
+    ) -> Happening:
+        now = self.clock.now()
+        return Happening(now.wall, event, actor, person, reason, score, now.trusted)
+
+    @contextmanager
+    def change(self, *happenings: Happening) -> Iterator[Change]:
+        """A logged transaction, which fails if it cannot be stored."""
+        self.flush()
+        with self.state.change(*happenings) as change:
+            yield change
+            self.clock.save(change.session)
+
+    def log(self, happening: Happening) -> None:
+        with self.change(happening):
+            pass
+
+    def note(self, *happenings: Happening, **writes: Write) -> None:
+        """Record what has happened anyway. On a full disk it waits in memory for room.
+
+        A write replaces any waiting one of the same name.
+        """
+        with self._flushing:
+            self._unwritten.extend(happenings)
+            self._unsaved |= writes
+            self.flush()
+
+    def flush(self) -> None:
+        with self._flushing:
+            if not (self._unwritten or self._unsaved):
+                return
+            try:
+                with self.state.change(*self._unwritten) as change:
+                    for write in self._unsaved.values():
+                        write(change.session)
+                    self.clock.save(change.session)
+            except PalmgateError as error:
+                if "disk" not in self.faults:
+                    self._unwritten.append(
+                        self._fault("disk", f"the log cannot be written: {error}")
+                    )
+                return
+            self._unwritten.clear()
+            self._unsaved.clear()
+            self.faults.pop("disk", None)
+
+    def report(self, part: str, fault: str | None) -> None:
+        """Show and log a part's fault once, or with `None` say that it works again."""
+        if fault is None:
+            self.faults.pop(part, None)
+        elif self.faults.get(part) != fault:
+            self.note(self._fault(part, fault))
 
     def close(self) -> None:
+        self.flush()
         self.state.close()
+
+    def _fault(self, part: str, fault: str) -> Happening:
+        logger.error("%s", fault)
+        self.faults[part] = fault
+        return self.happening(Event.FAULT, "door", reason=fault)

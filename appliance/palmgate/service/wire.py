@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from palmgate.store.formats import dump_placements, load_placements
 from palmgate.vision.hand import Hand
 
-_adapter = cache(TypeAdapter)
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(
+        kind,
+        config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+        if kind is bytes
+        else None,
+    )
 
 
 def to_wire(kind: Any, value: Any) -> Any:
@@ -18,7 +26,7 @@ def to_wire(kind: Any, value: Any) -> Any:
         return to_wire(Sequence[Hand], [value])
     if kind == Sequence[Hand]:
         return b64encode(dump_placements(value)).decode()
-    return _adapter(kind).dump_python(value, mode="json")
+    return _adapter(kind).dump_python(value, mode="json", exclude_unset=True)
 
 
 def from_wire(kind: Any, value: Any) -> Any:

@@ -2,18 +2,28 @@
 
 import hmac
 import json
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, column, delete, select
 from sqlalchemy.orm import Session
 
 from palmgate.store.files import write_private
 from palmgate.store.keys import Keyring, SealError, seal, unseal
-from palmgate.store.tables import LogEntry
+from palmgate.store.tables import Fact, LogEntry, stored_time
 
 HEAD_FILE = "audit.head"
+START_FACT = "log start"
+# As SQLite holds them, so that no edit can stop the check with a value of the wrong type.
+_STORED: Select[*tuple[Any, ...]] = select(
+    *map(
+        column, ("seq", "mac", "clock_trusted", "at", "event", "actor", "person", "reason", "score")
+    )
+).select_from(LogEntry)
 
 
 class Event(StrEnum):
@@ -23,6 +33,18 @@ class Event(StrEnum):
     FAULT = "fault"
     ENROLLED = "enrolled"
     REMOVED = "removed"
+    CONSENT = "consent"
+    CHANGED = "changed"
+    EXPORTED = "exported"
+    PURGED = "purged"
+    UNLOCKED = "unlocked"
+    LOCKDOWN = "lockdown"
+    LOCKOUT = "lockout"
+    DOOR = "door"
+    ALARM = "alarm"
+    CLOCK = "clock"
+    BACKUP = "backup"
+    RESTORED = "restored"
     STARTED = "started"
     STOPPED = "stopped"
 
@@ -35,12 +57,21 @@ class Happening:
     person: str | None = None
     reason: str | None = None
     score: float | None = None
+    clock_trusted: bool = True
 
 
 @dataclass(frozen=True)
 class Link:
     seq: int = 0
     mac: bytes = b""
+
+    def sealed(self, key: bytes, context: str) -> bytes:
+        return seal(key, self.seq.to_bytes(8) + self.mac, context)
+
+    @classmethod
+    def opened(cls, key: bytes, sealed: bytes, context: str) -> "Link":
+        record = unseal(key, sealed, context)
+        return cls(int.from_bytes(record[:8]), record[8:])
 
 
 class AuditLog:
@@ -54,50 +85,77 @@ class AuditLog:
 
     def append(self, session: Session, happening: Happening) -> Link:
         """Add an entry. Once the session has committed, pass the result to `advance`."""
-        last = session.scalars(select(LogEntry).order_by(LogEntry.seq.desc()).limit(1)).first()
-        previous = Link(last.seq, last.mac) if last else Link()
+        last = session.execute(_STORED.order_by(LogEntry.seq.desc()).limit(1)).first()
+        previous = Link(last.seq, last.mac) if last else self._start(session)
         if self._head and self._head.seq >= previous.seq:
             previous = self._head  # so that new entries never paper over missing ones
         entry = LogEntry(seq=previous.seq + 1, **vars(happening))
         if entry.score is not None:
             entry.score = float(entry.score) + 0.0  # as SQLite returns it, which has no -0.0
-        entry.mac = self._mac(previous, entry)
+        fields = (
+            stored_time(entry.at),
+            entry.event,
+            entry.actor,
+            entry.person,
+            entry.reason,
+            entry.score,
+        )
+        entry.mac = self._mac(previous, entry.seq, entry.clock_trusted, *fields)
         session.add(entry)
         return Link(entry.seq, entry.mac)
 
     def advance(self, link: Link) -> None:
-        record = link.seq.to_bytes(8) + link.mac
-        write_private(self._head_file, seal(self._head_key, record, HEAD_FILE))
+        write_private(self._head_file, link.sealed(self._head_key, HEAD_FILE))
         self._head = link
 
-    def problems(self, session: Session) -> list[str]:
-        """Where entries were edited, removed or cut off."""
-        problems, previous, head = [], Link(), self._read_head()
-        for entry in session.scalars(select(LogEntry).order_by(LogEntry.seq)).yield_per(1000):
-            if entry.seq != previous.seq + 1:
-                problems.append(_missing(previous.seq + 1, entry.seq - 1))
-            elif entry.mac != self._mac(previous, entry):
-                problems.append(f"entry {entry.seq} was changed")
-            previous = Link(entry.seq, entry.mac)
+    def drop_through(self, session: Session, seq: int) -> None:
+        """Drop the oldest entries, sealing their last link as the chain's new start."""
+        last = session.get_one(LogEntry, seq)
+        start = Link(last.seq, last.mac).sealed(self._head_key, START_FACT)
+        session.merge(Fact(name=START_FACT, value=start.hex()))
+        session.execute(delete(LogEntry).where(LogEntry.seq <= seq))
+
+    def problems(self, open_session: Callable[[], AbstractContextManager[Session]]) -> list[str]:
+        """Where entries were edited, removed or cut off. Read in pages, to let the door write."""
+        problems, head = [], self._read_head()
+        previous = None
+        while True:
+            with open_session() as session:
+                start = self._start(session)
+                previous = previous if previous and previous.seq > start.seq else start
+                later = _STORED.where(LogEntry.seq > previous.seq).order_by(LogEntry.seq)
+                page = session.execute(later.limit(2000)).all()
+            if not page:
+                break
+            for seq, mac, *fields in page:
+                if seq != previous.seq + 1:
+                    problems.append(_missing(previous.seq + 1, seq - 1))
+                elif mac != self._mac(previous, seq, *fields):
+                    problems.append(f"entry {seq} was changed")
+                previous = Link(seq, mac if isinstance(mac, bytes) else b"")
         if head is None and previous.seq:
             problems.append(f"{self._head_file} is missing or damaged")
         elif head and head.seq > previous.seq:
             problems.append(f"{_missing(previous.seq + 1, head.seq)} from the end")
         return problems
 
-    def _read_head(self) -> Link | None:
-        try:
-            record = unseal(self._head_key, self._head_file.read_bytes(), HEAD_FILE)
-        except (FileNotFoundError, SealError):
-            return None
-        return Link(int.from_bytes(record[:8]), record[8:])
+    def _start(self, session: Session) -> Link:
+        fact = session.get(Fact, START_FACT)
+        with suppress(SealError, ValueError):  # a forged start then shows as missing entries
+            return Link.opened(
+                self._head_key, bytes.fromhex(fact.value if fact else ""), START_FACT
+            )
+        return Link()
 
-    def _mac(self, previous: Link, entry: LogEntry) -> bytes:
-        at = entry.at.astimezone(UTC).isoformat(timespec="milliseconds")
-        fields = [entry.seq, at, entry.event, entry.actor, entry.person, entry.reason, entry.score]
-        return hmac.digest(
-            self._key, previous.mac + json.dumps(fields, default=repr).encode(), "sha256"
-        )
+    def _read_head(self) -> Link | None:
+        with suppress(FileNotFoundError, SealError):
+            return Link.opened(self._head_key, self._head_file.read_bytes(), HEAD_FILE)
+        return None
+
+    def _mac(self, previous: Link, seq: int, trusted: object, *fields: object) -> bytes:
+        signed = [seq, *fields] if trusted == 1 else [seq, *fields, "clock not trusted"]
+        message = previous.mac + json.dumps(signed, default=repr).encode()
+        return hmac.digest(self._key, message, "sha256")
 
 
 def _missing(first: int, last: int) -> str:

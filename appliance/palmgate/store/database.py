@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, StaticPool, create_engine, event
@@ -15,6 +16,9 @@ import palmgate_migrations
 from palmgate.store.files import StateError, open_private
 
 DATABASE_FILE = "palmgate.db"
+RECOVERY = "run `palmgate recover` for the latest snapshot, or `palmgate restore FILE` for a backup"
+MAX_CHECKED_BYTES = 200_000_000  # a larger database is checked by its daily snapshot instead
+COPY_STEP_PAGES = 512
 
 
 class DatabaseError(StateError):
@@ -26,13 +30,18 @@ class Database:
         self.file = file
         os.close(open_private(file, os.O_RDWR))  # SQLite gives its journal the same mode and owner
         self._turn = threading.RLock()
+        with _explained(file):
+            self._driver = connect(file)
+            if file.stat().st_size < MAX_CHECKED_BYTES:
+                check_integrity(self._driver)
         self._engine = create_engine(
-            "sqlite://", creator=self._connect, poolclass=StaticPool, hide_parameters=True
+            "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
         )
         # The driver's own transactions would leave schema changes out.
         event.listen(self._engine, "begin", _begin)
 
-    def upgrade(self) -> None:
+    def upgrade(self, before_migrating: Callable[[str], object]) -> None:
+        """`before_migrating` is given the old revision, unless the database is new."""
         with self._connection() as connection:
             revision = palmgate_migrations.current_revision(connection)
             if revision == palmgate_migrations.HEAD:
@@ -40,15 +49,15 @@ class Database:
             if revision is not None and revision > palmgate_migrations.HEAD:
                 raise StateError(f"{self.file} is from a newer palmgate: install that release")
             connection.rollback()
+            if revision:
+                before_migrating(revision)
             # With foreign keys on, rebuilding a table would delete its children's rows.
-            driver = connection.connection.driver_connection
-            assert driver
-            driver.execute("PRAGMA foreign_keys = OFF")
+            self._driver.execute("PRAGMA foreign_keys = OFF")
             with connection.begin():
                 palmgate_migrations.upgrade(connection)
                 if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                     raise StateError(f"{self.file} was not upgraded: it has broken references")
-            driver.execute("PRAGMA foreign_keys = ON")
+            self._driver.execute("PRAGMA foreign_keys = ON")
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -60,24 +69,54 @@ class Database:
         ):
             yield session
 
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy, made in steps between which the door can still write."""
+
+        def let_others_in(*_: int) -> None:
+            self._turn.release()
+            time.sleep(0.001)
+            self._turn.acquire()
+
+        os.close(open_private(target, os.O_RDWR | os.O_TRUNC))
+        with _explained(target), closing(connect(target)) as copy:
+            with self._turn:
+                self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
+            with _explained(self.file):  # a damaged copy means a damaged original
+                check_integrity(copy)
+
     def close(self) -> None:
         with self._turn:
             self._engine.dispose()
+            self._driver.close()
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
-        try:
-            with self._turn, self._engine.connect() as connection:
-                yield connection
-        except DBAPIError as error:
-            raise DatabaseError(f"{self.file}: {error.orig}") from error
+        with _explained(self.file), self._turn, self._engine.connect() as connection:
+            yield connection
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.file, isolation_level=None, check_same_thread=False)
-        # The rollback journal, unlike a write-ahead log, keeps no deleted row after a commit.
-        for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-        return connection
+
+def connect(file: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
+    # The rollback journal, unlike a write-ahead log, keeps no deleted row after a commit.
+    for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+def check_integrity(connection: sqlite3.Connection) -> None:
+    if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise sqlite3.DatabaseError("database disk image is malformed")
+
+
+@contextmanager
+def _explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        # Damage is the one kind that the driver gives no subclass.
+        advice = f"; it is damaged: {RECOVERY}" if type(cause) is sqlite3.DatabaseError else ""
+        raise DatabaseError(f"{file}: {cause}{advice}") from error
 
 
 def _begin(connection: Connection) -> None:

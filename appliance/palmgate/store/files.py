@@ -2,7 +2,10 @@
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from palmgate.errors import PalmgateError
 
@@ -23,15 +26,25 @@ def open_private(file: Path, flags: int) -> int:
     return descriptor
 
 
-def write_private(file: Path, data: bytes) -> None:
+@contextmanager
+def replacing(file: Path) -> Iterator[BinaryIO]:
+    """Write a private file that takes its name only once it is whole and on the disk."""
     draft = file.with_name(f"{file.name}.new")
     draft.unlink(missing_ok=True)
-    with os.fdopen(open_private(draft, os.O_WRONLY | os.O_EXCL), "wb") as output:
-        output.write(data)
-        output.flush()
-        os.fsync(output.fileno())
-    draft.replace(file)
+    try:
+        with os.fdopen(open_private(draft, os.O_WRONLY | os.O_EXCL), "wb") as output:
+            yield output
+            output.flush()
+            os.fsync(output.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
     sync(file.parent)
+
+
+def write_private(file: Path, data: bytes) -> None:
+    with replacing(file) as output:
+        output.write(data)
 
 
 def shred(file: Path) -> None:
@@ -57,7 +70,8 @@ def give_to_owner(path: Path) -> None:
     """Under sudo, what is made must still belong to the service's user."""
     if os.geteuid() == 0:
         parent = path.parent.stat()
-        os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
+        with suppress(PermissionError):  # a FAT stick has no owners
+            os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
 
 
 class StateLock:

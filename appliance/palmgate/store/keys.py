@@ -12,10 +12,12 @@ from palmgate.store.files import StateError, make_private_folder, shred, write_p
 
 MASTER_KEY_FILE = "master.key"
 KEYS_FOLDER = "keys"
+REMOVED_FILE = "removed"
 KEY_BYTES = 32
 # ChaCha20 rather than AES, for which a Raspberry Pi 4 has no instructions.
 SEAL_VERSION = b"\x01"
 _NONCE_BYTES = 12
+SEAL_OVERHEAD_BYTES = len(SEAL_VERSION) + _NONCE_BYTES + 16
 
 
 class SealError(PalmgateError):
@@ -46,7 +48,7 @@ class Keyring:
         if len(self._master) != KEY_BYTES:
             raise StateError(
                 f"{file} is missing or damaged, and the database is unreadable without it: "
-                "put it back, or restore a backup"
+                "put it back, or run `palmgate restore FILE`"
             )
         self.folder = state / KEYS_FOLDER
         make_private_folder(self.folder)
@@ -66,6 +68,14 @@ class Keyring:
         except FileNotFoundError as error:
             raise SealError(f"the key of {person_uuid} is missing from {self.folder}") from error
         return unseal(self._wrapping, wrapped, f"key of {person_uuid}")
+
+    def bury(self, person_uuid: str) -> None:
+        """Note a removal outside the database, so that no older copy of it revives the person."""
+        write_private(self.folder / REMOVED_FILE, "\n".join([*self.buried(), person_uuid]).encode())
+
+    def buried(self) -> list[str]:
+        file = self.folder / REMOVED_FILE
+        return file.read_text(errors="replace").split() if file.exists() else []
 
     def destroy_person_key(self, person_uuid: str) -> None:
         shred(self._file(person_uuid))

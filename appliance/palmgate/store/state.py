@@ -1,17 +1,20 @@
 """A site's state folder, opened by the holder of its lock."""
 
-import hmac
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import inspect
 from sqlalchemy.orm import Session
 
 from palmgate.store.audit import AuditLog, Happening, Link
-from palmgate.store.database import DATABASE_FILE, Database
+from palmgate.store.database import DATABASE_FILE, RECOVERY, Database
 from palmgate.store.files import StateError
 from palmgate.store.keys import MASTER_KEY_FILE, Keyring
+from palmgate.store.replacing import READY_FOLDER, finish_replacing
+from palmgate.store.snapshots import Snapshots
 from palmgate.store.tables import Fact
 from palmgate.store.templates import Templates
 
@@ -19,7 +22,7 @@ KEY_CHECK = "key check"
 
 
 def state_exists(folder: Path) -> bool:
-    return (folder / DATABASE_FILE).exists() or (folder / MASTER_KEY_FILE).exists()
+    return any((folder / name).exists() for name in (DATABASE_FILE, MASTER_KEY_FILE, READY_FOLDER))
 
 
 def make_state_folder(folder: Path) -> None:
@@ -29,41 +32,46 @@ def make_state_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
+@dataclass(frozen=True)
+class Change:
+    session: Session
+    happenings: list[Happening]
+
+
 class State:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        finish_replacing(folder)
         file = folder / DATABASE_FILE
         self.keyring = Keyring(folder, may_create=not file.exists())
         if not (file.exists() and file.stat().st_size) and any(self.keyring.folder.iterdir()):
-            raise StateError(f"{file} is missing or empty, but its keys remain: restore a backup")
+            raise StateError(f"{file} is missing or empty, but its keys remain: {RECOVERY}")
         self.database = Database(file)
+        self.snapshots = Snapshots(folder, self.database)
         self.templates = Templates(self.keyring)
         self.audit = AuditLog(self.keyring)
         self._writing = threading.RLock()
         try:
-            self.database.upgrade()
-            self._check_key()
+            self._refuse_anothers_key()
+            self.database.upgrade(lambda revision: self.snapshots.take(f"schema-{revision}"))
+            self._adopt_key()
         except BaseException:
             self.close()
             raise
 
     @contextmanager
-    def change(self, *happenings: Happening) -> Iterator[Session]:
+    def change(self, *happenings: Happening) -> Iterator["Change"]:
         """A transaction that is logged: the change and its entries commit together."""
         with self._writing:
             link: Link | None = None
             with self.database.session() as session:
-                yield session
-                for happening in happenings:
+                yield (change := Change(session, list(happenings)))
+                for happening in change.happenings:
                     link = self.audit.append(session, happening)
             if link:
                 # The change stands either way, and the next entry brings the head up to date.
                 with suppress(OSError):
                     self.audit.advance(link)
-
-    def log(self, *happenings: Happening) -> None:
-        with self.change(*happenings):
-            pass
 
     def fact(self, name: str) -> str | None:
         with self.database.session() as session:
@@ -77,13 +85,16 @@ class State:
     def close(self) -> None:
         self.database.close()
 
-    def _check_key(self) -> None:
-        expected, stored = self.keyring.derive(KEY_CHECK).hex(), self.fact(KEY_CHECK)
-        if stored is None:
-            self.set_fact(KEY_CHECK, expected)
+    def _adopt_key(self) -> None:
+        if self.fact(KEY_CHECK) is None:
+            self.set_fact(KEY_CHECK, self.keyring.derive(KEY_CHECK).hex())
             self.audit.advance(Link())
-        elif not hmac.compare_digest(stored.encode(), expected.encode()):
+
+    def _refuse_anothers_key(self) -> None:
+        with self.database.session() as session:
+            is_new = not inspect(session.connection()).has_table(Fact.__tablename__)
+        if not is_new and self.fact(KEY_CHECK) not in (None, self.keyring.derive(KEY_CHECK).hex()):
             raise StateError(
                 f"{self.folder / MASTER_KEY_FILE} is not this database's key: "
-                "put the right one back, or restore a backup"
+                "put the right one back, or run `palmgate restore FILE`"
             )

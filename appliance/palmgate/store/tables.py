@@ -1,9 +1,13 @@
 """The schema. Every change to it needs a migration in `palmgate_migrations`."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
-from sqlalchemy import Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+
+def stored_time(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -13,7 +17,7 @@ class UtcTime(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> str | None:
-        return value.astimezone(UTC).isoformat(timespec="milliseconds") if value else None
+        return stored_time(value) if value else None
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> datetime | None:
         return datetime.fromisoformat(value) if value else None
@@ -41,6 +45,20 @@ class Fact(Base):
     value: Mapped[str]
 
 
+class Group(Base):
+    __tablename__ = "groups"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    hours: Mapped[list[str]] = mapped_column(JSON)
+
+
+class Holiday(Base):
+    __tablename__ = "holidays"
+
+    day: Mapped[date] = mapped_column(primary_key=True)
+    name: Mapped[str]
+
+
 class Person(Base):
     __tablename__ = "people"
 
@@ -48,6 +66,15 @@ class Person(Base):
     id: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str]
     created_at: Mapped[datetime]
+    group: Mapped[str | None] = mapped_column(ForeignKey("groups.name"))
+    card: Mapped[str | None] = mapped_column(unique=True)
+    valid_from: Mapped[date | None]
+    valid_until: Mapped[date | None]
+    suspended_by: Mapped[str | None]  # an import lifts only its own suspensions
+    extra_unlock_s: Mapped[float] = mapped_column(server_default="0")
+    no_hand_until: Mapped[date | None]
+    pin_hash: Mapped[str | None]
+    duress_hash: Mapped[str | None]
     hands: Mapped[list["EnrolledHand"]] = relationship(
         back_populates="person", cascade="all, delete-orphan", order_by="EnrolledHand.side"
     )
@@ -63,6 +90,7 @@ class EnrolledHand(Base):
     side: Mapped[str]
     enrolled_at: Mapped[datetime]
     consent_text: Mapped[str]
+    last_used_at: Mapped[datetime | None]  # none while the time of the last use is unknown
     model_version: Mapped[int]
     person: Mapped[Person] = relationship(back_populates="hands")
 
@@ -89,4 +117,5 @@ class LogEntry(Base):
     person: Mapped[str | None] = mapped_column(index=True)
     reason: Mapped[str | None]
     score: Mapped[float | None]
+    clock_trusted: Mapped[bool] = mapped_column(server_default="1")
     mac: Mapped[bytes]

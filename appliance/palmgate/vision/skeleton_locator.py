@@ -16,6 +16,7 @@ from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.skin import segment_skin
 
 WORKING_PX = 800  # along the longer side
+MIN_RADIUS_PX = 20
 VALLEY_CANDIDATES = 9
 MIN_ENCLOSURE = 0.57
 ARM_COSINE = 0.5  # the arm lies within 60 degrees of straight down from the palm's center
@@ -47,7 +48,7 @@ def locate_by_skeletons(frame: Image) -> SkeletonHand:
         raise UnusableError(RetryReason.NO_HAND)
     grey, mask = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), segment_skin(image)
     radius_px = inscribed_circle(fill_holes(mask))[1]
-    if radius_px < 20 or mask.all():
+    if radius_px < MIN_RADIUS_PX or mask.all():
         raise UnusableError(RetryReason.NO_HAND)
     relative = grey.astype(np.float32) / np.float32(np.median(grey[mask > 0]) + 1)
     grooves = groove_depth(relative, radius_px)
@@ -61,6 +62,8 @@ def locate_by_skeletons(frame: Image) -> SkeletonHand:
 def _find_landmarks(mask: Image) -> Landmarks | None:
     solid = fill_holes(mask)
     center, radius_px = inscribed_circle(solid)
+    if radius_px < MIN_RADIUS_PX:
+        return None
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(PRUNING_RADII * radius_px) | 1,) * 2)
     skeleton = skeletonize(cv2.morphologyEx(solid, cv2.MORPH_OPEN, disc) > 0)
     tips = _ends_on_contour(skeleton, solid, radius_px)
@@ -118,6 +121,7 @@ def _deepest_near(end: Floats, background: Image, center: Floats, radius_px: flo
         left,
         top,
     )
+    near = np.vstack([near, end])
     distances = np.hypot(*(near - center).T)
     deepest: Floats = near[distances < distances.min() + 1.5].mean(axis=0)
     return deepest

@@ -49,7 +49,7 @@ def skin_probability(image: Image, seed: Image) -> Floats:
     skin, other = (
         cv2.GaussianBlur(each.reshape(BINS, BINS).astype(float), (0, 0), 1) for each in counts
     )
-    probability: Floats = (skin / (skin + other + RARE * skin.max()))[red, green]
+    probability: Floats = (skin / (skin + other + RARE * skin.max() + 1e-9))[red, green]
     return probability
 
 

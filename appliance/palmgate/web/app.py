@@ -35,7 +35,7 @@ def create_app(kiosk: Kiosk, simulator: Simulator | None) -> FastAPI:
 
     @app.get("/healthz")
     def health() -> Response:
-        faults = sorted(kiosk.faults.copy())
+        faults = sorted(kiosk.site.faults.copy())
         status = "stopped" if not kiosk.running else "degraded" if faults else "ok"
         return JSONResponse({"status": status, "faults": faults}, 200 if kiosk.running else 503)
 

@@ -1,0 +1,23 @@
+"""What an admin can set about a person."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_EXTRA_UNLOCK_S = 60
+
+
+class Details(BaseModel):
+    """A field that is left out stays as it is, and `None` clears one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = ""
+    group: str | None = None
+    card: str | None = None
+    valid_from: date | None = None
+    valid_until: date | None = None
+    suspended: bool = False
+    extra_unlock_s: Annotated[float, Field(ge=0, le=MAX_EXTRA_UNLOCK_S)] = 0
+    no_hand_until: date | None = None  # `date.max` for good

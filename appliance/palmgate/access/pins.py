@@ -1,0 +1,37 @@
+"""PINs, hashed with Argon2id."""
+
+import re
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import InvalidHashError, VerificationError
+
+from palmgate.access.people import PersonError
+
+# OWASP's minimum, since a PIN is checked twice while someone waits at a Raspberry Pi.
+_HASHER = PasswordHasher(time_cost=2, memory_cost=19_456, parallelism=1)
+
+
+def check_pin(pin: str) -> str:
+    if not re.fullmatch(r"[0-9]{4,12}", pin):
+        raise PersonError("a PIN is 4 to 12 digits")
+    return pin
+
+
+def hash_secret(secret: str, pepper: bytes) -> str:
+    """The pepper stays outside the database, where a few digits alone would soon be guessed."""
+    return _HASHER.hash(pepper + secret.encode(errors="replace"))
+
+
+def secret_matches(stored: str | None, secret: str, pepper: bytes) -> bool:
+    """Takes as long when nothing is stored, so that timing does not show who has a PIN."""
+    try:
+        _HASHER.verify(stored or _decoy(), pepper + secret.encode(errors="replace"))
+    except (VerificationError, InvalidHashError):
+        return False
+    return stored is not None
+
+
+@cache
+def _decoy() -> str:
+    return _HASHER.hash("")

@@ -1,0 +1,94 @@
+"""The last step of every way in: the rules, the relay and the log."""
+
+from datetime import date
+from typing import Protocol
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from palmgate.access.policy import Circumstances, Denial, Rights, refusal
+from palmgate.access.schedule import Window
+from palmgate.service.site import Site
+from palmgate.store.audit import Event
+from palmgate.store.tables import EnrolledHand, Fact, Group, Holiday, Person
+
+ACTOR = "door"
+LOCKDOWN_FACT = "lockdown"
+RENEWAL_S = 2.0  # of a scheduled unlock, which so ends by itself if the daemon stops renewing it
+
+
+class DoorControl(Protocol):
+    def unlock(self, seconds: float, *, standing: bool = False) -> None: ...
+
+    def lock(self) -> None: ...
+
+
+def circumstances(site: Site, session: Session) -> Circumstances:
+    lockdown = session.get(Fact, LOCKDOWN_FACT)
+    holidays = set(session.scalars(select(Holiday.day)))
+    zone = site.settings.site.time_zone
+    return Circumstances(site.clock.now(), zone, holidays, bool(lockdown and lockdown.value))
+
+
+class Admission:
+    """Call it while holding the site's turn."""
+
+    def __init__(self, site: Site, door: DoorControl) -> None:
+        self._site = site
+        self.door = door
+        # The window that someone has opened. A restart forgets it, and so never works the relay.
+        self._opened: tuple[str, date] | None = None
+
+    @property
+    def is_standing_open(self) -> bool:
+        return self._opened is not None
+
+    def refusal(self, person: Person, *, with_hand: bool) -> Denial | None:
+        with self._site.state.database.session() as session:
+            hours = session.get_one(Group, person.group).hours if person.group else []
+            now = circumstances(self._site, session)
+        suspended = person.suspended_by is not None
+        rights = Rights(
+            suspended, person.valid_from, person.valid_until, hours, person.no_hand_until
+        )
+        return refusal(rights, now, with_hand=with_hand)
+
+    def admit(self, person: Person, means: tuple[str, ...], score: float | None) -> None:
+        site = self._site
+        windows = self._open_windows()
+        self.door.unlock(site.settings.door.unlock_s + person.extra_unlock_s)
+        granted = site.happening(Event.GRANTED, ACTOR, person.id, " and ".join(means), score)
+        used = update(EnrolledHand).where(EnrolledHand.person_uuid == person.uuid)
+        used = used.values(last_used_at=granted.at if granted.clock_trusted else None)
+        writes = {person.uuid: lambda session: session.execute(used)} if "hand" in means else {}
+        site.note(granted, **writes)
+        if windows and not self._opened:
+            self._opened = windows[0]
+            self.door.unlock(RENEWAL_S, standing=True)
+            site.note(
+                site.happening(Event.UNLOCKED, ACTOR, person.id, f"open hours {windows[0][0]}")
+            )
+
+    def renew(self) -> None:
+        """Keep a scheduled unlock going, or end it. Call this more often than `RENEWAL_S`."""
+        if self._opened is None:
+            return
+        if self._opened in self._open_windows():
+            self.door.unlock(RENEWAL_S, standing=True)
+        else:
+            self.end_open_hours()
+
+    def end_open_hours(self) -> None:
+        if self._opened:
+            self._opened = None
+            self._site.note(self._site.happening(Event.DOOR, ACTOR, reason="open hours ended"))
+
+    def _open_windows(self) -> list[tuple[str, date]]:
+        if not (hours := self._site.settings.door.open_hours):
+            return []
+        with self._site.state.database.session() as session:
+            now = circumstances(self._site, session)
+        local = now.moment.wall.astimezone(now.zone)
+        starts = {text: Window.parse(text).start_before(local, now.holidays) for text in hours}
+        usable = now.moment.trusted and not now.lockdown
+        return [(text, start) for text, start in starts.items() if start and usable]

@@ -1,0 +1,234 @@
+"""The steps by which someone gets in: hand, ID, card and PIN, in the order that the mode asks."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from palmgate.access.people import PersonError, clean_card, clean_id
+from palmgate.access.pins import secret_matches
+from palmgate.access.policy import Denial, Mode
+from palmgate.recognition.decision import Outcome
+from palmgate.recognition.pipeline import acquire
+from palmgate.service import recognizing
+from palmgate.service.admission import ACTOR, Admission, DoorControl
+from palmgate.service.guard import Guard
+from palmgate.service.people import card_holder, lookup_person, pin_pepper
+from palmgate.service.site import Site
+from palmgate.store.audit import Event
+from palmgate.store.tables import Person
+from palmgate.vision.arrays import Image
+from palmgate.vision.retry import UnusableError
+
+STEP_TIMEOUT_S = 20.0
+PIN = "PIN"
+logger = logging.getLogger(__name__)
+
+
+class Result(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    RETRY = "retry"
+    ERROR = "error"
+    NEED_HAND = "need_hand"
+    NEED_PIN = "need_pin"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The reason is for the log and for admins. The public screen must not show it as it is."""
+
+    outcome: Result
+    person: str | None = None
+    name: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class _Progress:
+    """What has been presented so far."""
+
+    person_uuid: str | None  # none for an ID or card that nobody has
+    means: tuple[str, ...]
+    expires_at: float
+    score: float | None = None
+
+    @property
+    def unknown(self) -> Denial:
+        return Denial.UNKNOWN_CARD if "card" in self.means else Denial.UNKNOWN_ID
+
+
+class Entrance:
+    def __init__(self, site: Site, door: DoorControl) -> None:
+        self.site = site
+        self.admission = Admission(site, door)
+        self.guard = Guard(site)
+        self.on_attempt: list[Callable[[Attempt], None]] = []
+        self.on_duress: list[Callable[[], None]] = []
+        self._progress: _Progress | None = None
+
+    def present_hand(self, capture: Callable[[], Image]) -> Attempt:
+        return self._step(lambda: self._hand(capture))
+
+    def present_id(self, typed_id: str) -> Attempt:
+        """The answer is the same whether or not anyone has the ID."""
+        return self._step(lambda: self._await_hand(self._by_id(typed_id), "ID"))
+
+    def present_card(self, card: str) -> Attempt:
+        return self._step(lambda: self._card(card))
+
+    def present_pin(self, pin: str, typed_id: str | None = None) -> Attempt:
+        """With an ID, for entry without a hand. Otherwise it follows the hand just accepted."""
+        return self._step(lambda: self._pin(pin, typed_id))
+
+    def cancel(self) -> None:
+        with self.site.turn:
+            if progress := self._take_progress():
+                person = self._person(progress)
+                missing = (
+                    Denial.PIN_NOT_ENTERED if "hand" in progress.means else Denial.HAND_REQUIRED
+                )
+                self._deny(person, missing if person else progress.unknown)
+
+    def tick(self) -> None:
+        with self.site.turn:
+            if self._progress and self.site.clock.system.uptime_s() > self._progress.expires_at:
+                self.cancel()
+            self.admission.renew()
+            self.guard.forget_expired()
+
+    def _step(self, judge: Callable[[], Attempt]) -> Attempt:
+        with self.site.turn:
+            try:
+                self.tick()
+                attempt = judge()
+                self.site.faults.pop("attempt", None)
+            except Exception as error:  # whatever prevents a sound decision denies
+                logger.exception("an attempt failed")
+                self._progress, self.site.faults["attempt"] = None, str(error)
+                attempt = replace(self._deny(None, f"fault: {error}"), outcome=Result.ERROR)
+        for listener in self.on_attempt:
+            listener(attempt)
+        return attempt
+
+    def _hand(self, capture: Callable[[], Image]) -> Attempt:
+        if self._progress and "hand" in self._progress.means:
+            self.cancel()
+        claim, mode = self._progress, self.site.settings.door.mode
+        if self.guard.hands_paused():
+            return self._deny(None, Denial.LOCKED_OUT)
+        if claim is None and mode is Mode.ID_THEN_HAND:
+            return self._deny(None, Denial.ID_REQUIRED)
+        try:
+            hand = acquire(capture())
+        except UnusableError as error:
+            return self._retry(error.reason)
+        claimed = self._person(claim) if claim else None
+        if claim is None:
+            verdict = recognizing.identify(self.site, hand)
+        elif claimed:
+            verdict = recognizing.verify(self.site, claimed.id, hand)
+        else:
+            verdict = recognizing.Verdict(Outcome.REJECT, code=claim.unknown)
+        if verdict.outcome is Outcome.RETRY:
+            return self._retry(str(verdict.code))
+        self._progress = None
+        if not (person := self._by_id(verdict.person or "")):
+            denied = self._deny(claimed, str(verdict.code), verdict.score)
+            self.guard.hand_failed()
+            return denied
+        self.guard.hand_passed()
+        means = (*(claim.means if claim else ()), "hand")
+        if mode is not Mode.HAND_THEN_PIN:
+            return self._decide(person, means, verdict.score)
+        if person.pin_hash is None:
+            return self._deny(person, Denial.NO_PIN, verdict.score)
+        self._progress = _Progress(person.uuid, means, self._deadline(), verdict.score)
+        return Attempt(Result.NEED_PIN)
+
+    def _card(self, card: str) -> Attempt:
+        with self.site.state.database.session() as session:
+            number = _cleaned(clean_card, card)
+            person = card_holder(session, number) if number else None
+        if person and self.admission.refusal(person, with_hand=False) is None:
+            self.cancel()
+            return self._decide(person, ("card",), None)
+        return self._await_hand(person, "card")
+
+    def _pin(self, pin: str, typed_id: str | None) -> Attempt:
+        if typed_id is not None:
+            self.cancel()
+            return self._check_pin(self._by_id(typed_id), typed_id, pin, ("ID",), None)
+        if (progress := self._take_progress()) and "hand" in progress.means:
+            return self._check_pin(self._person(progress), "", pin, progress.means, progress.score)
+        return self._deny(None, Denial.ID_REQUIRED)
+
+    def _check_pin(
+        self,
+        person: Person | None,
+        typed_id: str,
+        pin: str,
+        means: tuple[str, ...],
+        score: float | None,
+    ) -> Attempt:
+        # Counted apart, so that a passer-by's guesses cannot stop the owner's hand and PIN.
+        kind = "PIN after a hand" if "hand" in means else PIN
+        subject = person.id if person else _cleaned(clean_id, typed_id) or ""
+        pepper = pin_pepper(self.site)
+        hashes = (person.pin_hash, person.duress_hash) if person else (None, None)
+        is_usual, is_duress = (secret_matches(stored, pin, pepper) for stored in hashes)
+        if person and is_duress:  # raised even if the door then stays shut
+            self.site.note(self.site.happening(Event.ALARM, ACTOR, person.id, "duress"))
+            for listener in self.on_duress:
+                listener()
+        if self.guard.secret_paused(kind, subject):
+            return self._deny(person, Denial.LOCKED_OUT)
+        if person is None or not (is_usual or is_duress):
+            denied = self._deny(person, Denial.WRONG_PIN if person else Denial.UNKNOWN_ID)
+            self.guard.secret_failed(kind, subject, person.id if person else None)
+            return denied
+        self.guard.secret_passed(kind, subject)
+        return self._decide(person, (*means, PIN), score)
+
+    def _decide(self, person: Person, means: tuple[str, ...], score: float | None) -> Attempt:
+        if denial := self.admission.refusal(person, with_hand="hand" in means):
+            return self._deny(person, denial, score)
+        self.admission.admit(person, means, score)
+        return Attempt(Result.ACCEPT, person.id, person.name)
+
+    def _await_hand(self, person: Person | None, means: str) -> Attempt:
+        self.cancel()
+        self._progress = _Progress(person.uuid if person else None, (means,), self._deadline())
+        return Attempt(Result.NEED_HAND)
+
+    def _deny(self, person: Person | None, reason: str, score: float | None = None) -> Attempt:
+        person_id = person.id if person else None
+        self.site.note(self.site.happening(Event.DENIED, ACTOR, person_id, str(reason), score))
+        return Attempt(Result.REJECT, reason=str(reason))
+
+    def _retry(self, reason: str) -> Attempt:
+        self.site.note(self.site.happening(Event.RETRY, ACTOR, reason=str(reason)))
+        return Attempt(Result.RETRY, reason=str(reason))
+
+    def _by_id(self, typed_id: str) -> Person | None:
+        with self.site.state.database.session() as session:
+            return lookup_person(session, typed_id) if _cleaned(clean_id, typed_id) else None
+
+    def _person(self, progress: _Progress) -> Person | None:
+        """Read anew, since they may have been removed or suspended between two steps."""
+        with self.site.state.database.session() as session:
+            return session.get(Person, progress.person_uuid) if progress.person_uuid else None
+
+    def _take_progress(self) -> _Progress | None:
+        progress, self._progress = self._progress, None
+        return progress
+
+    def _deadline(self) -> float:
+        return self.site.clock.system.uptime_s() + STEP_TIMEOUT_S
+
+
+def _cleaned(clean: Callable[[str], str | None], typed: str) -> str | None:
+    try:
+        return clean(typed)
+    except PersonError:
+        return None

@@ -1,0 +1,105 @@
+"""What an admin does to the door as a whole, and how it stands."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from palmgate.access.door import MAX_UNLOCK_S
+from palmgate.access.people import clean_name
+from palmgate.errors import PalmgateError
+from palmgate.service.admission import LOCKDOWN_FACT
+from palmgate.service.backup import BackupStatus, backup_status
+from palmgate.service.log import LogFilter, LogRecord, read_log
+from palmgate.service.site import Site
+from palmgate.store.audit import Event
+from palmgate.store.tables import EnrolledHand, Fact, Person
+
+ACKNOWLEDGED_FACT = "alarms acknowledged through"
+
+
+@dataclass(frozen=True)
+class Status:
+    running: bool
+    lockdown: bool
+    open_hours: bool
+    time: datetime
+    clock_trusted: bool
+    people: int
+    hands: int
+    backup: BackupStatus
+    alarms: list[LogRecord]
+    warnings: dict[str, str]  # by part
+
+
+def unlock(site: Site, seconds: float | None, why: str, actor: str) -> None:
+    seconds = site.settings.door.unlock_s if seconds is None else seconds
+    reason = f"for {seconds:g} s: {clean_name(why)}".removesuffix(": ")
+    if not 0 < seconds <= MAX_UNLOCK_S:
+        raise PalmgateError(f"an unlock lasts more than 0 and at most {MAX_UNLOCK_S:g} seconds")
+    if site.entrance is None:
+        raise PalmgateError("the daemon is not running, and only it can unlock the door")
+    with site.turn:
+        if site.state.fact(LOCKDOWN_FACT):
+            raise PalmgateError("the door is in lockdown: end that first")
+        site.entrance.admission.door.unlock(seconds)
+        site.note(site.happening(Event.UNLOCKED, actor, reason=reason))
+
+
+def set_lockdown(site: Site, on: bool, why: str, actor: str) -> None:
+    reason = f"{'started' if on else 'ended'}: {clean_name(why)}".removesuffix(": ")
+    with site.turn:
+        if on and site.entrance:
+            site.entrance.admission.end_open_hours()
+            site.entrance.admission.door.lock()
+        with site.change(site.happening(Event.LOCKDOWN, actor, reason=reason)) as change:
+            change.session.merge(Fact(name=LOCKDOWN_FACT, value="on" if on else ""))
+
+
+def confirm_clock(site: Site, actor: str) -> datetime:
+    site.clock.confirm()
+    site.log(site.happening(Event.CLOCK, actor, reason="confirmed"))
+    return site.clock.now().wall.astimezone(site.settings.site.time_zone)
+
+
+def open_alarms(site: Site) -> list[LogRecord]:
+    return read_log(
+        site, LogFilter(event=Event.ALARM), int(site.state.fact(ACKNOWLEDGED_FACT) or 0)
+    )
+
+
+def acknowledge_alarms(site: Site, through_seq: int, actor: str) -> None:
+    """Only those that the admin has seen: a newer one stays open."""
+    reason = f"alarms acknowledged through entry {through_seq}"
+    if through_seq not in [alarm.seq for alarm in open_alarms(site)]:
+        raise PalmgateError(f"entry {through_seq} is not an open alarm")
+    with site.change(site.happening(Event.CHANGED, actor, reason=reason)) as change:
+        change.session.merge(Fact(name=ACKNOWLEDGED_FACT, value=str(through_seq)))
+
+
+def status(site: Site) -> Status:
+    now, backup, warnings = site.clock.now(), backup_status(site), site.faults.copy()
+    if not now.trusted:
+        warnings["clock"] = "the clock is not trusted: if it is right, confirm it"
+    if backup.folder is None:
+        warnings["backup"] = "no automatic backup is set up"
+    elif backup.overdue:
+        warnings.setdefault("backup", f"the backup to {backup.folder} is overdue")
+    if site.hands.unreadable:
+        warnings["hands"] = f"{len(site.hands.unreadable)} damaged hands must be enrolled again"
+    with site.state.database.session() as session:
+        people, hands = (
+            session.scalar(select(func.count()).select_from(t)) or 0 for t in (Person, EnrolledHand)
+        )
+    return Status(
+        running=site.entrance is not None,
+        lockdown=bool(site.state.fact(LOCKDOWN_FACT)),
+        open_hours=site.entrance is not None and site.entrance.admission.is_standing_open,
+        time=now.wall.astimezone(site.settings.site.time_zone),
+        clock_trusted=now.trusted,
+        people=people,
+        hands=hands,
+        backup=backup,
+        alarms=open_alarms(site),
+        warnings=warnings,
+    )

@@ -1,0 +1,58 @@
+"""Copies of the database beside it, for when it is damaged. They hold no keys."""
+
+import sqlite3
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from palmgate.store.database import Database, connect
+from palmgate.store.files import make_private_folder, shred, sync
+from palmgate.store.replacing import PREVIOUS_FOLDER
+
+SNAPSHOTS_FOLDER = "snapshots"
+
+
+def list_snapshots(state: Path) -> list[Path]:
+    """Oldest first. They are numbered, since the clock may be wrong."""
+    return sorted((state / SNAPSHOTS_FOLDER).glob("[0-9]*-*.db"))
+
+
+class Snapshots:
+    def __init__(self, state: Path, database: Database) -> None:
+        self._state = state
+        self._database = database
+        self.copying = threading.RLock()  # so that no copy under way escapes an erasure
+
+    def take(self, label: str) -> Path:
+        with self.copying:
+            folder, older = self._state / SNAPSHOTS_FOLDER, list_snapshots(self._state)
+            make_private_folder(folder)
+            number = int(older[-1].name.partition("-")[0]) + 1 if older else 1
+            draft = folder / "draft.db"
+            try:
+                self._database.copy_to(draft)
+                snapshot = draft.rename(folder / f"{number:06}-{label}.db")
+            finally:
+                draft.unlink(missing_ok=True)
+            sync(folder)
+            return snapshot
+
+    def keep_only(self, count: int) -> None:
+        with self.copying:
+            for snapshot in list_snapshots(self._state)[:-count]:
+                snapshot.unlink()
+
+    def erase(self, person_uuid: str, *, only_hands: bool) -> None:
+        """Erase a person from every old copy, including those that a restore set aside."""
+        statement = "hands WHERE person_uuid" if only_hands else "people WHERE uuid"
+        with self.copying:
+            for key in (self._state / PREVIOUS_FOLDER).rglob(f"{person_uuid}.key"):
+                shred(key)
+            for folder in (SNAPSHOTS_FOLDER, PREVIOUS_FOLDER):
+                for copy in (self._state / folder).rglob("*.db"):
+                    try:
+                        with closing(connect(copy)) as connection:
+                            connection.execute(f"DELETE FROM {statement} = ?", [person_uuid])
+                    except sqlite3.Error:  # a copy that cannot be cleaned must go
+                        copy.unlink()
+                        copy.with_name(f"{copy.name}-journal").unlink(missing_ok=True)

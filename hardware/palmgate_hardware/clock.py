@@ -1,0 +1,40 @@
+"""The system's clocks, and who vouches for the wall clock."""
+
+import ctypes
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+_TIME_ERROR = 5  # what adjtimex(2) returns while no time service has the kernel synchronized
+_RTC = Path("/sys/class/rtc/rtc0")
+_RTC_AGREES_S = 120
+
+
+class SystemClock:
+    def __init__(self, *, simulate: bool = False) -> None:
+        self._simulate = simulate
+        self.boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+
+    def wall(self) -> datetime:
+        return datetime.now(UTC)
+
+    def uptime_s(self) -> float:
+        """Monotonic, but counting time asleep."""
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+    def vouched(self) -> bool:
+        return self._simulate or _from_network() or _from_battery()
+
+
+def _from_network() -> bool:
+    # A zeroed request only reads. A sandbox may forbid even that, so timesyncd's flag counts too.
+    state = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512))
+    return 0 <= state < _TIME_ERROR or Path("/run/systemd/timesync/synchronized").exists()
+
+
+def _from_battery() -> bool:
+    """A clock that has lost its battery restarts at 1970, while systemd moves the system's on."""
+    with suppress(OSError, ValueError):
+        return abs(int((_RTC / "since_epoch").read_text()) - time.time()) < _RTC_AGREES_S
+    return False

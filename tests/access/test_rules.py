@@ -1,0 +1,103 @@
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from palmgate.access.clock import ClockReading, Moment, judge_clock
+from palmgate.access.lockout import MAX_SUBJECTS, Limit, Lockouts
+from palmgate.access.policy import Circumstances, Rights, refusal
+from palmgate.access.schedule import ScheduleError, Window
+
+BERLIN = ZoneInfo("Europe/Berlin")
+
+
+def judged(utc, holidays=(), with_hand=True, **rights):
+    at = datetime.fromisoformat(f"{utc}Z")
+    now = Circumstances(Moment(at, True, at), BERLIN, holidays)
+    return refusal(Rights(**rights), now, with_hand=with_hand)
+
+
+@pytest.mark.parametrize(
+    ("hours", "utc", "allowed"),
+    [
+        ("mon-fri 08:00-18:00", "2027-03-26T06:59", False),  # Friday, in winter time
+        ("mon-fri 08:00-18:00", "2027-03-26T07:00", True),
+        ("mon-fri 08:00-18:00", "2027-03-26T17:00", False),
+        ("mon-fri 08:00-18:00", "2027-03-27T12:00", False),
+        ("mon-fri 08:00-18:00", "2027-03-29T06:00", True),  # Monday, in summer time
+        ("mon-fri 08:00-18:00", "2027-03-29T16:00", False),
+        ("sat 22:00-06:00", "2027-03-27T03:00", False),
+        ("sat 22:00-06:00", "2027-03-28T03:59", True),  # the night that is an hour short
+        ("sat 22:00-06:00", "2027-03-28T04:00", False),
+        ("sun 02:00-03:00", "2027-10-31T00:30", True),  # the hour that happens twice
+        ("sun 02:00-03:00", "2027-10-31T01:30", True),
+        ("Fri-Mon, wed 0:00-24:00", "2027-03-28T21:59", True),
+        ("Fri-Mon, wed 0:00-24:00", "2027-03-30T12:00", False),
+    ],
+)
+def test_hours_follow_the_sites_wall_clock(hours, utc, allowed):
+    assert judged(utc, hours=[hours]) == (None if allowed else "outside_hours")
+
+
+def test_on_a_holiday_only_holiday_hours_begin():
+    monday = {date(2027, 1, 4)}
+    assert judged("2027-01-04T12:00", monday, hours=["mon 08:00-18:00"]) == "outside_hours"
+    assert judged("2027-01-04T12:00", monday, hours=["hol 08:00-18:00"]) is None
+    assert judged("2027-01-04T02:00", monday, hours=["sun 22:00-06:00"]) is None
+    assert judged("2027-01-04T12:00", monday) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["", "mon", "monday 8:00-9:00", "mon 08:00-08:00", "mon 8:00-25:00", "mon- 8:00-9:00"]
+)
+def test_odd_hours_are_refused(text):
+    with pytest.raises(ScheduleError):
+        Window.parse(text)
+
+
+def test_dates_include_both_ends_in_the_sites_zone():
+    day = date(2027, 1, 5)
+    instants = ["2027-01-04T22:59", "2027-01-04T23:00", "2027-01-05T22:59", "2027-01-05T23:00"]
+    assert [judged(at, valid_from=day, valid_until=day) for at in instants] == [
+        "not_yet_valid",
+        None,
+        None,
+        "expired",
+    ]
+    assert [judged(at, with_hand=False, no_hand_until=day) for at in instants[2:]] == [
+        None,
+        "hand_required",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("boot", "wall_hours", "uptime_hours", "vouched", "trusted"),
+    [
+        ("same", 5, 5, False, True),  # the network has gone since
+        ("same", -3, 1, True, False),
+        ("same", 30, 1, True, False),
+        ("next", 48, 0, True, True),
+        ("next", 48, 0, False, False),
+        ("next", -1, 0, True, False),
+        ("next", 24 * 3650, 0, True, False),
+    ],
+)
+def test_which_clocks_are_trusted(boot, wall_hours, uptime_hours, vouched, trusted):
+    last = ClockReading(datetime(2027, 1, 4, tzinfo=UTC), "same", 0, vouched=True)
+    wall = last.wall + timedelta(hours=wall_hours)
+    moment = judge_clock(last, ClockReading(wall, boot, 3600 * uptime_hours, vouched))
+    assert moment == Moment(wall, trusted, wall if trusted else last.wall)
+
+
+def test_only_recent_failures_add_up_to_a_pause():
+    lockouts, limit = Lockouts({}, 0), Limit(failures=3, within_s=10, pause_s=30)
+    assert [lockouts.fail("a", limit, at) for at in (0, 6, 12, 13)] == [False, False, False, True]
+    assert [lockouts.is_paused("a", at) for at in (42, 43)] == [True, False]
+
+
+def test_a_flood_of_made_up_subjects_is_bounded_and_frees_nobody():
+    lockouts = Lockouts({"real": ([], 300)}, 0)
+    for number in range(MAX_SUBJECTS + 50):
+        lockouts.fail(str(number), Limit(5, 900, 300), 1)
+    assert len(lockouts.saved(2)) == MAX_SUBJECTS
+    assert lockouts.is_paused("real", 2)

@@ -1,0 +1,234 @@
+from contextlib import closing
+from datetime import UTC, date, datetime
+
+import pytest
+
+from palmgate.access.details import Details
+from palmgate.access.people import PersonError
+from palmgate.errors import PalmgateError
+from palmgate.service import groups, operations, people, privacy
+from palmgate.service.entrance import Entrance
+from palmgate.service.log import LogFilter, log_records
+from palmgate_hardware.errors import DeviceError
+from palmgate_hardware.sim.hands import empty_platform
+from support import ALICE, BOB, STRANGER, FakeDoor, configure, contents, frame, logged, open_site
+
+
+class Visitor:
+    def __init__(self, site):
+        self.site, self.door = site, FakeDoor()
+        self.entrance = site.entrance = Entrance(site, self.door)
+
+    def hand(self, seed):
+        return self._told(
+            self.entrance.present_hand(lambda: frame(seed) if seed else empty_platform())
+        )
+
+    def id(self, typed):
+        return self._told(self.entrance.present_id(typed))
+
+    def card(self, number):
+        return self._told(self.entrance.present_card(number))
+
+    def pin(self, pin, typed_id=None):
+        return self._told(self.entrance.present_pin(pin, typed_id))
+
+    def edit(self, person_id="007", **details):
+        people.edit_person(self.site, person_id, Details(**details), "test")
+
+    def _told(self, attempt):
+        return attempt.person or attempt.reason or attempt.outcome
+
+
+@pytest.fixture
+def at_door(site):
+    people.set_pin(site, "007", "1234", False, "test")
+    people.edit_person(site, "007", Details(card="90-324"), "test")
+    return Visitor(site)
+
+
+def test_a_hand_opens_for_its_time_and_extra_time_is_personal(at_door):
+    at_door.edit(extra_unlock_s=10)
+    assert [at_door.hand(ALICE), at_door.hand(BOB)] == ["007", "7"]
+    assert at_door.door.orders == [15, 5]
+
+
+def test_a_pin_or_card_replaces_the_hand_only_by_permission_and_until_its_date(at_door, clock):
+    assert [at_door.pin("1234", "007"), at_door.card("90-324")] == ["hand_required", "need_hand"]
+    at_door.edit(no_hand_until=date(2027, 1, 4))
+    assert [at_door.pin("1234", "007"), at_door.card("90-324"), at_door.pin("1234", "7")] == [
+        "007",
+        "007",
+        "wrong_pin",
+    ]
+    clock.advance(days=1)
+    assert at_door.pin("1234", "007") == "hand_required"
+    assert logged(at_door.site, "granted") == [("007", "ID and PIN"), ("007", "card")]
+    assert at_door.door.orders == [5, 5]
+
+
+def test_id_or_card_then_hand(at_door, site, clock):
+    configure(site, door={"mode": "id_then_hand"})
+    assert at_door.hand(ALICE) == "id_required"
+    assert [at_door.id("nobody"), at_door.hand(ALICE)] == ["need_hand", "unknown_id"]
+    assert [at_door.card("1"), at_door.hand(ALICE)] == ["need_hand", "unknown_card"]
+    assert at_door.id("007") == "need_hand"
+    assert at_door.hand(BOB) in ("geometry", "palmprint")
+    at_door.id("007")
+    clock.advance(seconds=21)
+    assert at_door.hand(ALICE) == "id_required"
+    assert at_door.door.orders == []
+    assert [at_door.card("90-324"), at_door.hand(None), at_door.hand(ALICE)] == [
+        "need_hand",
+        "no_hand",
+        "007",
+    ]
+    assert at_door.hand(ALICE) == "id_required"
+    assert at_door.door.orders == [5]
+
+
+def test_hand_then_pin(at_door, site, clock):
+    configure(site, door={"mode": "hand_then_pin"})
+    assert [at_door.hand(ALICE), at_door.pin("9999"), at_door.pin("1234")] == [
+        "need_pin",
+        "wrong_pin",
+        "id_required",
+    ]
+    assert [at_door.id("007"), at_door.pin("1234")] == ["need_hand", "id_required"]
+    assert at_door.hand(BOB) == "no_pin"
+    at_door.hand(ALICE)
+    clock.advance(seconds=21)
+    assert at_door.pin("1234") == "id_required"
+    assert ("007", "pin_not_entered") in logged(site, "denied")
+    assert at_door.door.orders == []
+    assert [at_door.hand(ALICE), at_door.pin("1234")] == ["need_pin", "007"]
+    at_door.hand(ALICE)
+    privacy.remove_person(site, "007", "test")
+    assert at_door.pin("1234") == "unknown_id"
+    assert at_door.door.orders == [5]
+
+
+def test_a_duress_pin_opens_as_usual_and_alarms_silently(at_door, site):
+    with pytest.raises(PersonError, match="must differ"):
+        people.set_pin(site, "007", "1234", True, "test")
+    people.set_pin(site, "007", "4321", True, "test")
+    at_door.edit(no_hand_until=date.max)
+    assert at_door.entrance.present_pin("4321", "007") == at_door.entrance.present_pin(
+        "1234", "007"
+    )
+    assert at_door.door.orders == [5, 5]
+    (alarm,) = operations.status(site).alarms
+    assert (alarm.person, alarm.reason) == ("007", "duress")
+    operations.acknowledge_alarms(site, alarm.seq, "test")
+    assert operations.open_alarms(site) == []
+
+
+def test_pins_are_stored_only_as_argon2(at_door, state):
+    people.set_pin(at_door.site, "7", "8675309123", False, "test")
+    at_door.pin("1", "8675309123")  # typed into the wrong field
+    stored = b"".join(contents(state).values())
+    assert b"$argon2id$" in stored
+    assert b"8675309123" not in stored
+
+
+@pytest.mark.parametrize("typed_id", ["007", "nobody"])
+def test_wrong_pins_lock_out_any_id_alike_even_across_a_restart(at_door, state, clock, typed_id):
+    at_door.edit(no_hand_until=date.max)
+    for _ in range(4):
+        at_door.pin("0000", typed_id)
+    for expected in ("wrong_pin" if typed_id == "007" else "unknown_id", "locked_out"):
+        at_door.site.close()
+        clock.reboot(clock.time, synchronized=True)
+        at_door = Visitor(open_site(state, clock))
+        assert at_door.pin("0000", typed_id) == expected
+    with closing(at_door.site):
+        assert at_door.pin("1234", typed_id) == "locked_out"
+        assert at_door.hand(ALICE) == "007"
+        clock.advance(seconds=301)
+        assert at_door.pin("1234", "007") == "007"
+
+
+def test_unknown_hands_pause_only_hands_and_only_briefly(at_door, site, clock):
+    configure(site, lockout={"hand_failures": 3})
+    at_door.edit(no_hand_until=date.max)
+    assert [at_door.hand(None) for _ in range(5)] == ["no_hand"] * 5
+    assert "locked_out" not in [at_door.hand(STRANGER) for _ in range(3)]
+    clock.advance(seconds=14)
+    assert [at_door.hand(ALICE), at_door.card("90-324"), at_door.pin("1234", "007")] == [
+        "locked_out",
+        "007",
+        "007",
+    ]
+    clock.advance(seconds=1)
+    assert at_door.hand(ALICE) == "007"
+
+
+def test_groups_holidays_and_suspension_hold_at_once(at_door, site):
+    groups.set_group(site, "Staff", ["mon-fri 08:00-18:00"], "test")
+    at_door.edit(group="staff")
+    assert at_door.hand(ALICE) == "007"
+    groups.add_holiday(site, date(2027, 1, 4), "Inventory", "test")
+    assert [at_door.hand(ALICE), at_door.hand(BOB)] == ["outside_hours", "7"]
+    at_door.edit("7", suspended=True)
+    assert at_door.hand(BOB) == "suspended"
+    with pytest.raises(PalmgateError, match="still has 1"):
+        groups.remove_group(site, "Staff", "test")
+
+
+@pytest.mark.parametrize(("year", "synchronized"), [(1970, False), (2026, True), (2099, True)])
+def test_after_a_power_cut_dates_go_by_the_last_trusted_time(
+    at_door, site, clock, year, synchronized
+):
+    groups.set_group(site, "Staff", ["mon-sun 00:00-24:00"], "test")
+    at_door.edit(valid_from=date(2027, 1, 1), valid_until=date(2027, 12, 31))
+    at_door.edit("7", valid_until=date(2026, 12, 31))
+    clock.reboot(datetime(year, 6, 1, tzinfo=UTC), synchronized)
+    assert [at_door.hand(ALICE), at_door.hand(BOB)] == ["007", "expired"]
+    at_door.edit(group="Staff", valid_from=None, valid_until=None)
+    assert at_door.hand(ALICE) == "clock_untrusted"
+    assert not any(entry.clock_trusted for entry in log_records(site, LogFilter(event="denied")))
+    operations.confirm_clock(site, "test")
+    assert at_door.hand(ALICE) == "007"
+
+
+def test_open_hours_wait_for_the_first_authorized_person_each_day(at_door, site, clock):
+    configure(site, door={"open_hours": ["mon-fri 09:00-17:00"]})
+    at_door.edit("7", suspended=True)
+    for _ in range(2):
+        at_door.door.orders.clear()
+        at_door.hand(BOB)
+        at_door.entrance.tick()
+        assert at_door.door.orders == []
+        at_door.hand(ALICE)
+        at_door.entrance.tick()
+        assert at_door.door.orders == [5, "standing", "standing"]
+        clock.advance(days=1)
+    at_door.entrance.tick()
+    assert len(at_door.door.orders) == 3
+
+
+def test_lockdown_locks_at_once_and_refuses_every_way_in(at_door, site):
+    configure(site, door={"open_hours": ["mon 09:00-17:00"]})
+    at_door.edit(no_hand_until=date.max)
+    at_door.hand(ALICE)
+    operations.set_lockdown(site, True, "drill", "test")
+    assert [at_door.hand(ALICE), at_door.pin("1234", "007"), at_door.card("90-324")] == [
+        "lockdown",
+        "lockdown",
+        "need_hand",
+    ]
+    with pytest.raises(PalmgateError, match="lockdown"):
+        operations.unlock(site, None, "", "test")
+    operations.set_lockdown(site, False, "", "test")
+    at_door.entrance.tick()
+    assert at_door.door.orders == [5, "standing", "lock"]
+    assert logged(site, "lockdown") == [(None, "started: drill"), (None, "ended")]
+
+
+def test_the_log_says_granted_only_if_the_relay_fired(at_door, site, monkeypatch):
+    def fail(*_):
+        raise DeviceError("no answer")
+
+    monkeypatch.setattr(at_door.door, "unlock", fail)
+    assert at_door.hand(ALICE) == "fault: no answer"
+    assert (logged(site, "granted"), logged(site, "denied")) == ([], [(None, "fault: no answer")])

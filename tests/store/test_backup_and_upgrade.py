@@ -1,0 +1,90 @@
+import os
+import shutil
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+import palmgate_migrations
+from palmgate.service import backup, people, recognizing
+from palmgate.service.log import check_log
+from palmgate.service.restoring import restore_backup
+from palmgate.store.archive import CHUNK_BYTES, BackupError, BackupKey, read_archive, write_archive
+from palmgate.store.snapshots import list_snapshots
+from support import ALICE, BOB, CAROL, contents, enroll_generated, hand, open_site, sql
+
+STATES = Path(__file__).parent / "states"
+
+
+@pytest.mark.parametrize("schema", range(1, int(palmgate_migrations.HEAD) + 1))
+def test_a_state_of_every_schema_opens_and_matches(tmp_path, schema):
+    shutil.unpack_archive(STATES / f"{schema:04}.zip", tmp_path)
+    with closing(open_site(tmp_path)) as site:
+        assert people.get_person(site, "007").name == "Zoë"
+        assert recognizing.identify(site, hand(ALICE)).person == "007"
+        assert recognizing.identify(site, hand(BOB)).outcome == "reject"
+        assert check_log(site) == []
+    is_old = schema < int(palmgate_migrations.HEAD)
+    assert [file.stem[7:] for file in list_snapshots(tmp_path)] == [f"schema-{schema:04}"] * is_old
+    assert sql(tmp_path, "PRAGMA foreign_key_check") == []
+
+
+@pytest.fixture
+def backup_file(state, tmp_path):
+    with closing(open_site(state)) as site:
+        file = shutil.move(
+            state / backup.prepare_backup(site, "pässphrase", "test"), tmp_path / "b"
+        )
+        enroll_generated(site, "3", CAROL)
+    return file
+
+
+@pytest.mark.parametrize(
+    ("damage", "passphrase", "named"),
+    [
+        (lambda data: data, "passphrase", "wrong passphrase"),
+        (lambda data: data[:-1], "pässphrase", "damaged"),
+        (lambda data: data[:30], "pässphrase", "damaged"),
+        (lambda data: data + b"x", "pässphrase", "damaged"),
+        (lambda data: data[:9999] + bytes(9) + data[10008:], "pässphrase", "damaged"),
+        (lambda data: b"", "pässphrase", "not a palmgate backup"),
+    ],
+)
+def test_a_wrong_passphrase_or_damaged_file_changes_nothing(
+    state, backup_file, damage, passphrase, named
+):
+    assert b"Alice" not in backup_file.read_bytes()
+    backup_file.write_bytes(damage(backup_file.read_bytes()))
+    before = contents(state)
+    with pytest.raises(BackupError, match=named):
+        restore_backup(state, backup_file, passphrase, "test")
+    assert contents(state) == before
+
+
+def test_a_long_archive_comes_back_whole_and_not_if_it_ends_at_a_chunk(tmp_path):
+    data, file = os.urandom(2 * CHUNK_BYTES + 5), tmp_path / "b"
+    with file.open("wb") as output:
+        write_archive(output, BackupKey.new("passphrase"), [("a", data), ("b", b"")])
+    assert [(name, each.read()) for name, each in read_archive(file, "passphrase")] == [
+        ("a", data),
+        ("b", b""),
+    ]
+    os.truncate(file, 50 + 2 * (CHUNK_BYTES + 29))
+    with pytest.raises(BackupError, match="cut short"):
+        list(read_archive(file, "passphrase"))
+
+
+def test_a_restore_cut_off_at_any_rename_gives_the_old_site_or_the_new(
+    state, backup_file, tmp_path, monkeypatch
+):
+    rename, outcomes = Path.rename, []
+    for allowed in range(10):
+        copy, left = shutil.copytree(state, tmp_path / str(allowed)), [None] * allowed
+        with monkeypatch.context() as patch, suppress(IndexError):
+            patch.setattr(Path, "rename", lambda *paths, left=left: left.pop() or rename(*paths))
+            restore_backup(copy, backup_file, "pässphrase", "test")
+        with closing(open_site(copy)) as site:
+            outcomes.append(len(people.list_people(site)))
+            assert recognizing.identify(site, hand(ALICE)).person == "007"
+            assert check_log(site) == []
+    assert outcomes == [3] + [2] * 9
