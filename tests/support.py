@@ -160,11 +160,11 @@ def is_running(pid):
 
 
 class Daemon:
-    def __init__(self, state, settings, env=None):
+    def __init__(self, state, settings, env=None, port="0"):
         self.state = state
         config = state.parent / "daemon.toml"
         config.write_text(settings)
-        options = ["--state", state, "--config", config, "serve", "--simulate", "--port", "0"]
+        options = ["--state", state, "--config", config, "serve", "--simulate", "--port", port]
         self.process = subprocess.Popen(
             [*PALMGATE, *options], stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})
         )

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -34,7 +34,9 @@ class Section(BaseModel):
 
 class SiteSettings(Section):
     name: str = Field(default="palmgate", min_length=1, max_length=60)
+    language: Literal["en", "de"] = "en"
     time_zone: ZoneInfo | None = None
+    sounds: bool = True
 
 
 class DoorSettings(Section):
@@ -111,6 +113,22 @@ class GpioSettings(Section):
 
 class WebSettings(Section):
     port: int = Field(default=8080, ge=1, le=65535)
+    idle_s: float = Field(default=120.0, ge=2, le=3600)
+
+
+class RemoteSettings(Section):
+    enabled: bool = False
+    address: str = "0.0.0.0"
+    port: int = Field(default=8443, ge=1, le=65535)
+    names: list[str] = Field(default=[])
+    certificate: str | None = None
+    key: str | None = None
+
+    @model_validator(mode="after")
+    def _both_or_neither(self) -> Self:
+        if (self.certificate is None) != (self.key is None):
+            raise ValueError("give both a certificate and its key, or neither")
+        return self
 
 
 class Settings(Section):
@@ -124,6 +142,7 @@ class Settings(Section):
     camera: CameraSettings = CameraSettings()
     gpio: GpioSettings = GpioSettings()
     web: WebSettings = WebSettings()
+    remote: RemoteSettings = RemoteSettings()
 
 
 def load_settings(file: Path) -> Settings:

@@ -12,8 +12,7 @@ _RTC_AGREES_S = 120
 
 
 class SystemClock:
-    def __init__(self, *, simulate: bool = False) -> None:
-        self._simulate = simulate
+    def __init__(self) -> None:
         self.boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
 
     def wall(self) -> datetime:
@@ -24,7 +23,7 @@ class SystemClock:
         return time.clock_gettime(time.CLOCK_BOOTTIME)
 
     def vouched(self) -> bool:
-        return self._simulate or _from_network() or _from_battery()
+        return _from_network() or _from_battery()
 
 
 def _from_network() -> bool:

@@ -38,9 +38,7 @@ def test_the_whole_pbf_family_extrapolates_under_its_ceiling(name):
     assert extrapolated_far(others, rules.ACCEPT_SCORE) <= rules.MAX_COMPARISON_FAR
 
 
-@pytest.mark.parametrize(
-    ("defect", "strength"), [*((name, 1) for name in DEFECTS), ("blur", 0.5)]
-)
+@pytest.mark.parametrize(("defect", "strength"), [*((name, 1) for name in DEFECTS), ("blur", 0.5)])
 def test_texture_that_everyone_shares_lets_no_stranger_in(defect, strength):
     def load(sample):
         return DEFECTS[defect](load_photo(sample), strength)
@@ -56,7 +54,8 @@ def test_a_real_photo_pulses_the_relay_for_its_owner_only(tmp_path, start_daemon
     assert (
         palmgate("--state", daemon.state, "enroll", "owner", *photos, "--consent").returncode == 0
     )
-    for stranger in [sample for sample in coep if sample.role == "stranger"][::8]:
+    strangers = [sample for sample in coep if sample.role == "stranger"]
+    for stranger in strangers[::10]:  # too few to pause hand entry
         assert daemon.place(stranger.file.read_bytes())["outcome"] == "reject"
     assert daemon.relay() == []
     assert daemon.place(later.file.read_bytes())["person"] == "owner"

@@ -19,6 +19,7 @@ def test_the_wheel_alone_runs_the_demo(tmp_path, monkeypatch):
 
     for package in ("palmgate", "palmgate_hardware", "palmgate_migrations", "palmgate_systemd"):
         assert python("-c", f"import {package} as p; print(p.__file__)").startswith(str(tmp_path))
-    story = python("-m", "palmgate", "demo")
+    assert (tmp_path / "installed/palmgate/web/static/kiosk.html").exists()
+    story = python("-m", "palmgate", "demo", "--check")
     assert "accepted as 001: the door opened" in story
     assert "A stranger  reject" in story

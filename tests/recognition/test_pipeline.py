@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from palmgate.evaluation.door import HandsInMemory
 from palmgate.recognition import camera_marks
 from palmgate.recognition.model import train
-from palmgate.recognition.pipeline import GATED_SCORE, acquire
+from palmgate.recognition.pipeline import GATED_SCORE, HandsInMemory, acquire
 from palmgate.recognition.placements import EnrollmentError, check_placements
 from palmgate.recognition.probe import Probe
 from palmgate_hardware.sim.defects import smear

@@ -25,13 +25,13 @@ class Visitor:
         )
 
     def id(self, typed):
-        return self._told(self.entrance.present_id(typed))
+        return self._told(self.entrance.present_typed(typed, None))
 
     def card(self, number):
         return self._told(self.entrance.present_card(number))
 
     def pin(self, pin, typed_id=None):
-        return self._told(self.entrance.present_pin(pin, typed_id))
+        return self._told(self.entrance.present_typed(typed_id, pin))
 
     def edit(self, person_id="007", **details):
         people.edit_person(self.site, person_id, Details(**details), "test")
@@ -113,8 +113,8 @@ def test_a_duress_pin_opens_as_usual_and_alarms_silently(at_door, site):
         people.set_pin(site, "007", "1234", True, "test")
     people.set_pin(site, "007", "4321", True, "test")
     at_door.edit(no_hand_until=date.max)
-    assert at_door.entrance.present_pin("4321", "007") == at_door.entrance.present_pin(
-        "1234", "007"
+    assert at_door.entrance.present_typed("007", "4321") == at_door.entrance.present_typed(
+        "007", "1234"
     )
     assert at_door.door.orders == [5, 5]
     (alarm,) = operations.status(site).alarms

@@ -25,7 +25,7 @@ cv2.setNumThreads(0)
 hands = [acquire(photograph(1, number)) for number in range(3)]
 model = train(hands)
 enrollment.train = lambda _: model
-enrollment._refuse_anothers_hand = lambda *_: False
+enrollment.refuse_anothers_hand = lambda *_: False
 
 
 def write():

@@ -1,4 +1,4 @@
-"""PINs, hashed with Argon2id."""
+"""PINs and passwords, hashed with Argon2id."""
 
 import re
 from functools import cache

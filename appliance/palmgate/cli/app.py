@@ -67,6 +67,7 @@ for command in (
     door.lockdown,
     door.alarms,
     door.clock,
+    door.setup_code,
     backup.backup,
     backup.autobackup,
     backup.restore,

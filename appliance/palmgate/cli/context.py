@@ -40,12 +40,16 @@ class Invocation:
     def __init__(self, state: Path, config: Path | None) -> None:
         self.state = state
         self.settings_file = config or state / SETTINGS_FILE
-        has_file = config or os.path.exists(self.settings_file)  # noqa: PTH110 (Path's can raise)
+        self._config = config
+        self.reload()
+
+    def reload(self) -> None:
+        has_file = self._config or os.path.exists(self.settings_file)  # noqa: PTH110 (Path's can raise)
         self.settings = load_settings(self.settings_file) if has_file else Settings()
 
-    def open_site(self, *, simulate: bool = False) -> Site:
+    def open_site(self, clock: SystemClock | None = None) -> Site:
         """Only for the holder of the state's lock."""
-        clock = SystemClock(simulate=simulate)
+        clock = clock or SystemClock()
         site = Site(State(self.state), self.settings, clock, self.settings_file, progress_bar)
         finish_removals(site)
         return site
@@ -69,6 +73,7 @@ class Invocation:
                 line.close()
                 raise StateError(f"a daemon is already serving {self.state}: stop it first")
             finish_replacing(self.state)
+            self.reload()
             yield
 
 

@@ -1,12 +1,16 @@
 """The one place that assembles the daemon."""
 
 import socket
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import uvicorn
+from fastapi import FastAPI
 
 from palmgate.access.door import DoorTimes
 from palmgate.cli.context import Invocation
@@ -22,23 +26,31 @@ from palmgate.service import (
     people,
     privacy,
     recognizing,
+    staff,
 )
 from palmgate.service.camera_link import CameraLink, CameraSetup
 from palmgate.service.control import ControlServer
 from palmgate.service.door_link import DoorLink
 from palmgate.service.door_orders import DoorSetup
 from palmgate.service.kiosk import Kiosk
+from palmgate.service.sessions import Sessions
 from palmgate.service.simulator import Simulator
 from palmgate.service.site import Site
 from palmgate.store.files import StateError
-from palmgate.web.app import create_app
+from palmgate.web.app import kiosk_app, remote_app
+from palmgate.web.context import Parts
+from palmgate.web.tls import fingerprint, own_certificate
+from palmgate_hardware.host import Host, LinuxHost
 from palmgate_hardware.pins import Output, Switch, pin_factory
+from palmgate_hardware.sim.host import SimulatedClock, SimulatedHost
 
 DEMO_FACT = "demo"
+LOOPBACK = "127.0.0.1"
 COMMANDS = (
     *(backup.plan_backups, backup.prepare_backup),
     *(enrollment.enroll, explaining.compare, importing.import_people),
     *(groups.list_groups, groups.remove_group, groups.set_group),
+    staff.new_setup_code,
     *(groups.add_holiday, groups.list_holidays, groups.remove_holiday),
     *(log.check_log, log.note_export, log.read_log),
     *(operations.acknowledge_alarms, operations.confirm_clock, operations.open_alarms),
@@ -51,26 +63,73 @@ COMMANDS = (
 @dataclass(frozen=True)
 class Daemon:
     kiosk: Kiosk
-    url: str
+    port: int
+    restart: threading.Event
+
+    @property
+    def url(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"
+
+
+def run_until(
+    stopping: threading.Event,
+    invocation: Invocation,
+    on_ready: Callable[[Daemon], None],
+    *,
+    simulate: bool,
+    port: int,
+) -> None:
+    """Starts again, on the same port, when a restore asks for that. `on_ready` is called once."""
+    is_first = True
+    while not stopping.is_set():
+        with _run(invocation, simulate, port) as daemon:
+            if is_first:
+                on_ready(daemon)
+            port, is_first = daemon.port, False
+            while not (stopping.wait(0.25) or daemon.restart.is_set()):
+                if not daemon.kiosk.running:
+                    raise PalmgateError("the kiosk stopped working, so the door is locked")
 
 
 @contextmanager
-def run_daemon(invocation: Invocation, *, simulate: bool, port: int) -> Iterator[Daemon]:
+def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
     with ExitStack() as stack:
         stack.enter_context(invocation.alone())
-        listener = stack.enter_context(_listen(port))
-        site = stack.enter_context(closing(invocation.open_site(simulate=simulate)))
+        listener, restart = stack.enter_context(_listen(LOOPBACK, port)), threading.Event()
+        clock = SimulatedClock() if simulate else None
+        site = stack.enter_context(closing(invocation.open_site(clock)))
         if site.state.fact(DEMO_FACT) and not simulate:
             raise StateError(f"{invocation.state} holds a demo's people, who may not open a door")
         site.hands.gallery  # noqa: B018 (loaded now, so that the first visitor does not wait)
         kiosk = _start_kiosk(stack, site, simulate)
         stack.enter_context(closing(ControlServer(site, COMMANDS)))
-        app = create_app(kiosk, Simulator(kiosk) if simulate else None)
-        config = uvicorn.Config(
-            app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=2
-        )
-        stack.enter_context(_serve(uvicorn.Server(config), listener))
-        yield Daemon(kiosk, f"http://127.0.0.1:{listener.getsockname()[1]}")
+        stick = invocation.state.resolve().with_name(f"{invocation.state.resolve().name}-stick")
+        host: Host = SimulatedHost(clock, stick, restart.set) if clock else LinuxHost()
+
+        def parts(place: str) -> Parts:
+            return Parts(kiosk, host, Sessions(site, kiosk.entrance.guard, place), restart.set)
+
+        app = kiosk_app(parts("screen"), Simulator(kiosk) if simulate else None)
+        stack.enter_context(_serve(app, listener))
+        if site.settings.remote.enabled:
+            try:
+                _serve_remote(stack, site, parts("desk"))
+            except (PalmgateError, OSError, ValueError) as error:  # the door works without it
+                site.report("remote", f"the admin pages are not on the network: {error}")
+        yield Daemon(kiosk, listener.getsockname()[1], restart)
+
+
+def _serve_remote(stack: ExitStack, site: Site, parts: Parts) -> None:
+    remote, hostname = site.settings.remote, socket.gethostname()
+    names = [hostname, f"{hostname}.local", *remote.names]
+    certificate = Path(remote.certificate or own_certificate(site.state.folder, names))
+    listener = stack.enter_context(_listen(remote.address, remote.port))
+    app = remote_app(parts, names)
+    stack.enter_context(_serve(app, listener, ssl_certfile=certificate, ssl_keyfile=remote.key))
+    print(
+        f"Admin pages on port {remote.port}; certificate SHA-256 {fingerprint(certificate)}",
+        file=sys.stderr,
+    )
 
 
 def _start_kiosk(stack: ExitStack, site: Site, simulate: bool) -> Kiosk:
@@ -89,15 +148,22 @@ def _start_kiosk(stack: ExitStack, site: Site, simulate: bool) -> Kiosk:
     return stack.enter_context(closing(kiosk))
 
 
-def _listen(port: int) -> socket.socket:
+def _listen(address: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port))
+        return socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        )
     except OSError as error:
         raise PalmgateError(f"port {port} cannot be used: {error.strerror}") from error
 
 
 @contextmanager
-def _serve(server: uvicorn.Server, listener: socket.socket) -> Iterator[None]:
+def _serve(app: FastAPI, listener: socket.socket, **tls: Any) -> Iterator[None]:
+    config = uvicorn.Config(
+        app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=2, **tls
+    )
+    config.load()  # here, so that a bad certificate is an error and not a dead thread
+    server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="web")
     thread.start()
     try:

@@ -9,7 +9,7 @@ from palmgate.cli.context import actor, invoked
 from palmgate.cli.log import describe
 from palmgate.cli.output import EXIT_REFUSED, one_line, print_json
 from palmgate.cli.photos import AsJson
-from palmgate.service import operations
+from palmgate.service import operations, staff
 
 Why = Annotated[str, typer.Option(help="The reason, for the log.")]
 
@@ -49,6 +49,13 @@ def clock(
             call(operations.confirm_clock, actor())
         now = call(operations.status)
     print(f"{now.time.isoformat(' ', 'seconds')}, {'' if now.clock_trusted else 'not '}trusted.")
+
+
+def setup_code(context: typer.Context) -> None:
+    """Make a one-time code for the touchscreen: to set it up, or to get an admin back in."""
+    with invoked(context).site(create=True) as call:
+        code = call(staff.new_setup_code, actor())
+    print(f"Setup code: {code[:5]} {code[5:]}")
 
 
 def alarms(

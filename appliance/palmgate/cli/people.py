@@ -167,6 +167,7 @@ def _notes(person: people.PersonRecord) -> str:
     until = "" if person.no_hand_until == date.max else f" until {person.no_hand_until}"
     notes = {
         "suspended": person.suspended,
+        str(person.role): person.role,
         "PIN": person.has_pin,
         "card": person.card,
         f"no hand needed{until}": person.no_hand_until,

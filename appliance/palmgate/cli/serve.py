@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from palmgate.cli.context import invoked
-from palmgate.errors import PalmgateError
 from palmgate_systemd.notify import notify
 
 Port = Annotated[
@@ -23,16 +22,14 @@ def serve(
     port: Port = None,
 ) -> None:
     """Run the door until stopped."""
-    from palmgate.cli.daemon import run_daemon  # other commands need not load the web server
+    from palmgate.cli.daemon import Daemon, run_until  # other commands need no web server
 
-    stopping = stop_signal()
-    port = invoked(context).settings.web.port if port is None else port
-    with run_daemon(invoked(context), simulate=simulate, port=port) as daemon:
+    def announce(daemon: Daemon) -> None:
         print(f"Serving on {daemon.url}" + (" with simulated hardware." if simulate else "."))
         notify("READY=1")
-        while not stopping.wait(0.5):
-            if not daemon.kiosk.running:
-                raise PalmgateError("the kiosk stopped working, so the door is locked")
+
+    port = invoked(context).settings.web.port if port is None else port
+    run_until(stop_signal(), invoked(context), announce, simulate=simulate, port=port)
 
 
 def stop_signal() -> threading.Event:

@@ -1,7 +1,6 @@
 """Run the door's own pipeline over a set."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,29 +12,14 @@ from palmgate.recognition.geometry import GATE_LIMIT
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pbf import integrate
-from palmgate.recognition.pipeline import Gallery, acquire
+from palmgate.recognition.pipeline import Gallery, HandsInMemory, acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS, EnrollmentError, check_placements
 from palmgate.recognition.probe import Probe
-from palmgate.recognition.search import Index
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, from_palm_crop
 from palmgate.vision.quality import check_quality
 
 Row = tuple[Floats, Floats]  # scores, and which are accepted
-
-
-@dataclass(frozen=True)
-class HandsInMemory:
-    enrolled: Mapping[str, tuple[HandModel, Sequence[Hand]]]
-
-    def model(self, key: str) -> HandModel:
-        return self.enrolled[key][0]
-
-    def placements(self, key: str) -> Sequence[Hand]:
-        return self.enrolled[key][1]
-
-    def gallery(self) -> Gallery:
-        return Gallery(Index({key: self.model(key).entry for key in self.enrolled}), self)
 
 
 def run_door(

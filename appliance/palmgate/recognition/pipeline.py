@@ -4,7 +4,7 @@ locate -> quality -> geometry gate -> GLVQ per channel -> PBF -> camera marks ->
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -124,3 +124,17 @@ class Gallery:
         if len(matches) > 1:
             return Decision.retry(RetryReason.AMBIGUOUS)
         return Decision(Outcome.ACCEPT, hand=matches[0], score=best)
+
+
+@dataclass(frozen=True)
+class HandsInMemory:
+    enrolled: Mapping[str, tuple[HandModel, Sequence[Hand]]]
+
+    def model(self, key: str) -> HandModel:
+        return self.enrolled[key][0]
+
+    def placements(self, key: str) -> Sequence[Hand]:
+        return self.enrolled[key][1]
+
+    def gallery(self) -> Gallery:
+        return Gallery(Index({key: self.model(key).entry for key in self.enrolled}), self)

@@ -44,10 +44,10 @@ def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
     check_count(len(placements))
     anchor = most_typical(placements)
     for hand, name in zip(placements, names, strict=True):
-        if hand is not placements[anchor] and not _same_hand(hand, placements[anchor]):
+        if hand is not placements[anchor] and not same_hand(hand, placements[anchor]):
             raise EnrollmentError(f"{name} does not show the same hand as {names[anchor]}")
     for first, second in combinations(range(len(placements)), 2):
-        if _is_copy(placements[first], placements[second]):
+        if is_copy(placements[first], placements[second]):
             raise EnrollmentError(
                 f"{names[second]} is the same photo as {names[first]}: lift the hand between photos"
             )
@@ -55,7 +55,7 @@ def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
         raise EnrollmentError(RetryReason.DIRTY_CAMERA.advice)
 
 
-def _same_hand(hand: Hand, anchor: Hand) -> bool:
+def same_hand(hand: Hand, anchor: Hand) -> bool:
     if hand.shape and anchor.shape and hand.shape.side != anchor.shape.side:
         return False
     probe, margins = Probe(hand), {}
@@ -67,7 +67,7 @@ def _same_hand(hand: Hand, anchor: Hand) -> bool:
     return bool(integrate(rule, demand_scores(rule, margins))[0] >= SAME_HAND_SCORE)
 
 
-def _is_copy(first: Hand, second: Hand) -> bool:
+def is_copy(first: Hand, second: Hand) -> bool:
     """True also of a copy that was saved again, resized, turned or brightened."""
     if first.shape is None or second.shape is None:
         return np.array_equal(first.image, second.image)

@@ -28,6 +28,7 @@ class Enrollee:
     consent_text: str  # as it was shown to them, and agreed before the first photo
     name: str | None = None  # none keeps a known person's name
     replace: bool = False  # allows a different hand to take the place of one on the same side
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: st
         with site.state.database.session() as session:
             person = lookup_person(session, person_id)
             own = {hand.side: hand.uuid for hand in person.hands} if person else {}
-        recognized = _refuse_anothers_hand(site, kept, list(own.values()))
+        recognized = refuse_anothers_hand(site, person_id, kept)
         if side in own and not (
             recognized or enrollee.replace or own[side] in site.hands.unreadable
         ):
@@ -62,15 +63,14 @@ def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: st
     return Enrolled(person_id, side, count, replaced=side in own)
 
 
-def _refuse_anothers_hand(site: Site, placements: Sequence[Hand], own: list[str]) -> bool:
-    """Returns whether the hand is one of the person's own."""
+def refuse_anothers_hand(site: Site, person_id: str, placements: Sequence[Hand]) -> bool:
+    """Returns whether the hand is already this person's."""
     recognized = False
     for hand in placements:
-        decision = decide(site, partial(Gallery.identify, probe=Probe(hand)))
-        if decision.hand and decision.hand not in own:
-            raise EnrollmentError(
-                f"this hand is already enrolled as {owner_of(site, decision.hand)}"
-            )
+        with site.turn:
+            decision = decide(site, partial(Gallery.identify, probe=Probe(hand)))
+            if decision.hand and (owner := owner_of(site, decision.hand)) != clean_id(person_id):
+                raise EnrollmentError(f"this hand is already enrolled as {owner}")
         if decision.outcome is Outcome.RETRY and decision.reason:
             raise EnrollmentError(decision.reason.advice)
         recognized |= decision.outcome is Outcome.ACCEPT
@@ -86,6 +86,8 @@ def _store(
         person = lookup_person(session, enrollee.id) or new_person(session, enrollee.id, now.wall)
         if enrollee.name:
             set_details(session, person, Details(name=enrollee.name))
+        if enrollee.group:
+            set_details(session, person, Details(group=enrollee.group))
         for event, reason in (
             (Event.CONSENT, enrollee.consent_text),
             (Event.ENROLLED, f"{side} hand"),

@@ -32,6 +32,7 @@ class Result(StrEnum):
     ERROR = "error"
     NEED_HAND = "need_hand"
     NEED_PIN = "need_pin"
+    ENROLLING = "enrolling"
 
 
 @dataclass(frozen=True)
@@ -67,19 +68,23 @@ class Entrance:
         self.on_duress: list[Callable[[], None]] = []
         self._progress: _Progress | None = None
 
+    @property
+    def waiting_for(self) -> str | None:
+        progress = self._progress
+        return None if progress is None else "pin" if "hand" in progress.means else "hand"
+
     def present_hand(self, capture: Callable[[], Image]) -> Attempt:
         return self._step(lambda: self._hand(capture))
 
-    def present_id(self, typed_id: str) -> Attempt:
-        """The answer is the same whether or not anyone has the ID."""
-        return self._step(lambda: self._await_hand(self._by_id(typed_id), "ID"))
+    def present_typed(self, typed_id: str | None, pin: str | None) -> Attempt:
+        """An ID before a hand, a PIN after one, or both for entry without a hand."""
+        if pin is not None:
+            return self._step(lambda: self._pin(pin, typed_id))
+        # The answer is the same whether or not anyone has the ID.
+        return self._step(lambda: self._await_hand(self._by_id(typed_id or ""), "ID"))
 
     def present_card(self, card: str) -> Attempt:
         return self._step(lambda: self._card(card))
-
-    def present_pin(self, pin: str, typed_id: str | None = None) -> Attempt:
-        """With an ID, for entry without a hand. Otherwise it follows the hand just accepted."""
-        return self._step(lambda: self._pin(pin, typed_id))
 
     def cancel(self) -> None:
         with self.site.turn:

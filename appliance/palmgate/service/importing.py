@@ -8,7 +8,7 @@ from sqlalchemy import select
 from palmgate.access.people import PersonError, clean_group
 from palmgate.service.groups import lookup_group
 from palmgate.service.member_list import MemberList, at_line
-from palmgate.service.people import new_person, set_details
+from palmgate.service.people import active_admins, new_person, set_details
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.state import Change
@@ -93,7 +93,8 @@ def _apply(
             else:
                 result.unchanged += 1
     for person_id in sorted(missing) if suspend_missing else ():
-        if known[person_id].suspended_by is None:
+        is_last_admin = known[person_id].role and active_admins(session) == [known[person_id]]
+        if known[person_id].suspended_by is None and not is_last_admin:
             known[person_id].suspended_by = BY_IMPORT
             result.suspended.append(person_id)
 

@@ -9,10 +9,11 @@ from contextlib import suppress
 from palmgate.access.door import DoorEvent
 from palmgate.access.trigger import PlacementTrigger
 from palmgate.errors import PalmgateError
-from palmgate.service.admission import ACTOR
+from palmgate.service.admission import ACTOR, LOCKDOWN_FACT
 from palmgate.service.camera_link import CameraLink
 from palmgate.service.door_link import HEARTBEAT_S, DoorLink
-from palmgate.service.entrance import Attempt, Entrance
+from palmgate.service.entrance import Attempt, Entrance, Result
+from palmgate.service.guided_enrollment import GuidedEnrollment
 from palmgate.service.housekeeping import HOUSEKEEPING_EVERY_S, keep_house
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -22,6 +23,7 @@ from palmgate_hardware.pins import Output, Switch
 
 PEG_POLL_S = 0.02
 TICK_S = 0.25
+CAMERA_RETRY_S = 10.0
 DURESS_PULSE_S = 10.0
 _ALARMS = (DoorEvent.FORCED_OPEN, DoorEvent.HELD_OPEN, DoorEvent.TAMPER)
 logger = logging.getLogger(__name__)
@@ -42,6 +44,8 @@ class Kiosk:
         self.on_placement: list[Callable[[Attempt], None]] = []
         self._duress_output, self._duress_until = duress_output, 0.0
         self.entrance.on_duress.append(self._signal_duress)
+        self.enrollment: GuidedEnrollment | None = None
+        self.in_lockdown = self._judging = False
         self._door_fault: str | None = None
         self._door_failed = threading.Event()
         self._stopping = threading.Event()
@@ -49,6 +53,7 @@ class Kiosk:
             self._watch_pegs: PEG_POLL_S,
             self._keep_door: HEARTBEAT_S,
             self._tick: TICK_S,
+            self._retry_camera: CAMERA_RETRY_S,
             lambda: keep_house(site): HOUSEKEEPING_EVERY_S,
         }
         self._threads = [threading.Thread(target=self._repeat, args=job) for job in jobs.items()]
@@ -56,6 +61,10 @@ class Kiosk:
     @property
     def running(self) -> bool:
         return all(thread.is_alive() for thread in self._threads)
+
+    @property
+    def awaits_hand(self) -> bool:
+        return self.trigger.armed or self._judging
 
     def start(self) -> None:
         self.site.note(self.site.happening(Event.STARTED, ACTOR))
@@ -88,10 +97,17 @@ class Kiosk:
             job()
 
     def _watch_pegs(self) -> None:
-        if self.trigger.update([peg.closed for peg in self.pegs], time.monotonic()):
+        if not self.trigger.update([peg.closed for peg in self.pegs], time.monotonic()):
+            return
+        self._judging, enrollment = True, self.enrollment
+        if enrollment and enrollment.is_active:  # such a placement never reaches the door
+            enrollment.place(self.capture)
+            attempt = Attempt(Result.ENROLLING)
+        else:
             attempt = self.entrance.present_hand(self.capture)
-            for listener in self.on_placement:
-                listener(attempt)
+        self._judging = False
+        for listener in self.on_placement:
+            listener(attempt)
 
     def _keep_door(self) -> None:
         """Touches no disk and waits for no turn, so that neither can cut an unlock short."""
@@ -109,7 +125,10 @@ class Kiosk:
             self._duress_output.set(time.monotonic() < self._duress_until)
         fault = self._door_fault if self._door_failed.is_set() else None
         self._door_failed.clear()
+        if (enrollment := self.enrollment) and not enrollment.is_active:
+            enrollment.cancel()
         try:
+            self.in_lockdown = bool(site.state.fact(LOCKDOWN_FACT))
             with site.turn:
                 if fault:  # a door process that starts anew must not find itself told to unlock
                     self.entrance.admission.end_open_hours()
@@ -117,6 +136,11 @@ class Kiosk:
         except (DeviceError, PalmgateError) as error:
             fault = str(error)
         site.report("door", fault)
+
+    def _retry_camera(self) -> None:
+        if "camera" in self.site.faults:
+            with suppress(DeviceError):
+                self.capture()
 
     def _log_door_events(self) -> None:
         while not self.door.events.empty():

@@ -1,5 +1,8 @@
 """Find, add and change people."""
 
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import uuid4
@@ -10,12 +13,14 @@ from sqlalchemy.orm import Session, selectinload
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError, clean_card, clean_id, clean_name
 from palmgate.access.pins import check_pin, hash_secret, secret_matches
+from palmgate.access.roles import Role
 from palmgate.service.groups import find_group
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.tables import Person
 
 BY_ADMIN = "admin"
+LAST_ADMIN = "that is the last admin: make another one first"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class PersonRecord:
     no_hand_until: date | None
     has_pin: bool
     has_duress_pin: bool
+    role: str | None
     created_at: datetime
 
     @classmethod
@@ -51,8 +57,15 @@ class PersonRecord:
             person.no_hand_until,
             person.pin_hash is not None,
             person.duress_hash is not None,
+            person.role,
             person.created_at,
         )
+
+
+@dataclass(frozen=True)
+class Found:
+    total: int
+    people: list[PersonRecord]
 
 
 def lookup_person(session: Session, person_id: str) -> Person | None:
@@ -80,6 +93,37 @@ def list_people(site: Site) -> list[PersonRecord]:
         return [PersonRecord.of(person) for person in session.scalars(everyone)]
 
 
+def search_people(site: Site, text: str, offset: int, count: int) -> Found:
+    """By any words of the name, ID or card, whatever their case and accents."""
+    words = _folded(text).split()
+    with site.state.database.session() as session:
+        rows = session.execute(select(Person.uuid, Person.name, Person.id, Person.card)).all()
+        keyed = [
+            (_folded(f"{name} {person_id} {card or ''}"), person_id, uuid)
+            for uuid, name, person_id, card in rows
+        ]
+        matches = sorted(
+            (person_id != text.strip(), key, uuid)
+            for key, person_id, uuid in keyed
+            if all(word in key for word in words)
+        )
+        page = [session.get_one(Person, uuid) for *_, uuid in matches[offset : offset + count]]
+        return Found(len(matches), [PersonRecord.of(person) for person in page])
+
+
+def active_admins(session: Session) -> list[Person]:
+    is_active = (Person.role == Role.ADMIN) & Person.suspended_by.is_(None)
+    return list(session.scalars(select(Person).where(is_active)))
+
+
+@contextmanager
+def keeping_an_admin(session: Session) -> Iterator[None]:
+    had_one = active_admins(session)
+    yield
+    if had_one and not active_admins(session):
+        raise PersonError(LAST_ADMIN)
+
+
 def get_person(site: Site, person_id: str) -> PersonRecord:
     with site.state.database.session() as session:
         return PersonRecord.of(find_person(session, person_id))
@@ -97,7 +141,7 @@ def add_person(site: Site, person_id: str, details: Details, actor: str) -> Pers
 
 
 def edit_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
-    with site.turn, site.change() as change:
+    with site.turn, site.change() as change, keeping_an_admin(change.session):
         person = find_person(change.session, person_id)
         if changed := set_details(change.session, person, details):
             change.happenings.append(
@@ -157,6 +201,14 @@ def set_pin(site: Site, person_id: str, pin: str | None, duress: bool, actor: st
 
 def pin_pepper(site: Site) -> bytes:
     return site.state.keyring.derive("PINs")
+
+
+def _folded(text: str) -> str:
+    if not text.isascii():
+        text = "".join(
+            c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
+        )
+    return text.casefold()
 
 
 def _described(field: str, value: object) -> str:

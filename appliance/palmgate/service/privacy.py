@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 from pydantic_core import to_json
 from sqlalchemy import func, select, update
 
+from palmgate.access.people import PersonError
 from palmgate.service.hands import DamagedHandError
 from palmgate.service.log import LogFilter, LogRecord, log_records
-from palmgate.service.people import PersonRecord, find_person
+from palmgate.service.people import LAST_ADMIN, PersonRecord, active_admins, find_person
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.formats import dump_placements
@@ -20,6 +21,8 @@ def remove_person(site: Site, person_id: str, actor: str) -> None:
     with site.state.snapshots.copying, site.turn:
         with site.state.database.session() as session:
             uuid = find_person(session, person_id).uuid
+            if [admin.uuid for admin in active_admins(session)] == [uuid]:
+                raise PersonError(LAST_ADMIN)
         site.state.keyring.bury(uuid)
         _erase(site, uuid, Event.REMOVED, actor, None)
 

@@ -15,7 +15,7 @@ from palmgate.store.audit import Event, Happening
 from palmgate.store.database import DATABASE_FILE, check_integrity
 from palmgate.store.files import make_private_folder, open_private, replacing
 from palmgate.store.keys import KEYS_FOLDER, MASTER_KEY_FILE, Keyring
-from palmgate.store.replacing import replacement
+from palmgate.store.replacing import finish_replacing, replacement
 from palmgate.store.snapshots import SNAPSHOTS_FOLDER, list_snapshots
 from palmgate.store.state import State
 
@@ -24,6 +24,13 @@ _TOP_FILES = (MANIFEST_FILE, DATABASE_FILE, MASTER_KEY_FILE, SETTINGS_FILE)
 
 
 def restore_backup(state: Path, file: Path, passphrase: str, actor: str) -> Manifest:
+    manifest = stage_backup(state, file, passphrase, actor)
+    finish_replacing(state)
+    return manifest
+
+
+def stage_backup(state: Path, file: Path, passphrase: str, actor: str) -> Manifest:
+    """Unpack and check it. It takes the site's place when the state is next opened."""
     replaced = [*_DATABASE_FILES, MASTER_KEY_FILE, KEYS_FOLDER, SETTINGS_FILE, SNAPSHOTS_FOLDER]
     with replacement(state, replaced) as draft:
         make_private_folder(draft / KEYS_FOLDER)
@@ -55,6 +62,7 @@ def recover_snapshot(state: Path) -> Path:
                 snapshot.open("rb") as source,
             ):
                 shutil.copyfileobj(source, output)
+            finish_replacing(state)
             return snapshot
     raise BackupError(f"{state} has no sound snapshot: run `palmgate restore FILE`")
 

@@ -19,8 +19,11 @@ class Simulator:
         self._attempts: queue.SimpleQueue[Attempt] = queue.SimpleQueue()
         kiosk.on_placement.append(self._attempts.put)
 
-    def place(self, frame: Image) -> Attempt:
-        """Lay a hand on the pegs, wait for the decision, and lift it."""
+    def place(self, frame: Image, step_s: float = 0) -> Attempt:
+        """Lay a hand on the pegs, wait for the decision, and lift it.
+
+        With `step_s`, it goes peg by peg and lingers, slowly enough to watch.
+        """
         with self._platform:
             give_up_at = time.monotonic() + PATIENCE_S
             while not self.kiosk.trigger.armed and time.monotonic() < give_up_at:
@@ -28,15 +31,16 @@ class Simulator:
             while not self._attempts.empty():
                 self._attempts.get()
             self.kiosk.camera.show(frame)
-            self._touch(True)
             try:
-                return self._attempts.get(timeout=PATIENCE_S)
+                for peg in self.kiosk.pegs:
+                    peg.simulate(closed=True)
+                    time.sleep(step_s)
+                attempt = self._attempts.get(timeout=PATIENCE_S)
+                time.sleep(3 * step_s)
+                return attempt
             except queue.Empty:
                 raise PalmgateError("the kiosk did not decide") from None
             finally:
-                self._touch(False)
+                for peg in self.kiosk.pegs:
+                    peg.simulate(closed=False)
                 self.kiosk.camera.show(None)
-
-    def _touch(self, touched: bool) -> None:
-        for peg in self.kiosk.pegs:
-            peg.simulate(touched)

@@ -45,6 +45,7 @@ class Event(StrEnum):
     CLOCK = "clock"
     BACKUP = "backup"
     RESTORED = "restored"
+    SIGN_IN = "sign-in"
     STARTED = "started"
     STOPPED = "stopped"
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from palmgate.store.files import make_private_folder, sync, write_private
+from palmgate.store.files import StateError, make_private_folder, sync, write_private
 
 DRAFT_FOLDER = "incoming"
 READY_FOLDER = "incoming-ready"
@@ -19,8 +19,12 @@ _TO_SET_ASIDE = "set-aside.txt"
 
 @contextmanager
 def replacement(state: Path, names: list[str]) -> Iterator[Path]:
-    """Yields the folder to fill. The files with these names make way, replaced or not."""
-    finish_replacing(state)
+    """Yields the folder to fill. The files with these names make way, replaced or not.
+
+    It takes effect at the next `finish_replacing`, so an open state can prepare its successor.
+    """
+    if (state / READY_FOLDER).exists():
+        raise StateError("another restore is about to take effect")
     draft = state / DRAFT_FOLDER
     shutil.rmtree(draft, ignore_errors=True)
     make_private_folder(draft)
@@ -34,7 +38,6 @@ def replacement(state: Path, names: list[str]) -> Iterator[Path]:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     sync(state)
-    finish_replacing(state)
 
 
 def finish_replacing(state: Path) -> None:

@@ -75,9 +75,22 @@ class Person(Base):
     no_hand_until: Mapped[date | None]
     pin_hash: Mapped[str | None]
     duress_hash: Mapped[str | None]
+    role: Mapped[str | None]
+    password_hash: Mapped[str | None]
     hands: Mapped[list["EnrolledHand"]] = relationship(
         back_populates="person", cascade="all, delete-orphan", order_by="EnrolledHand.side"
     )
+
+
+class Token(Base):
+    """An API token acts as its owner, with whatever role they have at the time."""
+
+    __tablename__ = "tokens"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    person_uuid: Mapped[str] = mapped_column(ForeignKey("people.uuid", ondelete="CASCADE"))
+    created_at: Mapped[datetime]
 
 
 class EnrolledHand(Base):

@@ -1,44 +1,98 @@
-"""The daemon's routes, served on loopback."""
+"""The two web apps: the kiosk's own on loopback, and the smaller one for the network."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
-from starlette.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
+from palmgate.access.roles import ForbiddenError, NotSignedInError, TooManyTriesError
 from palmgate.errors import PalmgateError
-from palmgate.service.kiosk import Kiosk
+from palmgate.service.screen import Screen
 from palmgate.service.simulator import Simulator
-from palmgate.web.simulator import simulator_routes
+from palmgate.store.files import StateError
+from palmgate.tables import MAX_TABLE_BYTES
+from palmgate.web import signing_in, simulator, walk_up
+from palmgate.web.admin import data, door, enrolling, people, rules, setup
+from palmgate.web.context import Parts, TheParts
+from palmgate.web.guard import RequestGuard
 from palmgate_hardware.errors import DeviceError
 
-LOOPBACK_NAMES = ["127.0.0.1", "localhost"]
+STATIC = Path(__file__).with_name("static")
+ADMIN_PREFIX = "/api/admin"
+_BODY_LIMITS = {f"{ADMIN_PREFIX}/import": MAX_TABLE_BYTES, "/sim/place": 64_000_000}
+_STATUSES = {
+    NotSignedInError: 401,
+    ForbiddenError: 403,
+    TooManyTriesError: 429,
+    StateError: 503,
+    PalmgateError: 400,
+    DeviceError: 503,
+    OSError: 503,
+}
 
 
-def create_app(kiosk: Kiosk, simulator: Simulator | None) -> FastAPI:
-    app = FastAPI(title="palmgate", openapi_url=None)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=LOOPBACK_NAMES)
-
-    @app.middleware("http")
-    async def refuse_other_sites(
-        request: Request, proceed: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        own = f"{request.url.scheme}://{request.url.netloc}"
-        if request.headers.get("origin", own) != own:
-            return JSONResponse({"error": "requests from other sites are refused"}, 403)
-        return await proceed(request)
-
-    @app.exception_handler(PalmgateError)
-    @app.exception_handler(DeviceError)
-    def explain(request: Request, error: Exception) -> Response:
-        return JSONResponse({"error": str(error)}, 503 if isinstance(error, DeviceError) else 400)
-
-    @app.get("/healthz")
-    def health() -> Response:
-        faults = sorted(kiosk.site.faults.copy())
-        status = "stopped" if not kiosk.running else "degraded" if faults else "ok"
-        return JSONResponse({"status": status, "faults": faults}, 200 if kiosk.running else 503)
-
-    if simulator:
-        app.include_router(simulator_routes(simulator))
+def remote_app(parts: Parts, names: Collection[str]) -> FastAPI:
+    """Without the walk-up screen, the camera, enrollment or setup."""
+    app = _base_app(parts, names)
+    _add_page(app, "/", "desk.html")
     return app
+
+
+def kiosk_app(parts: Parts, simulated: Simulator | None) -> FastAPI:
+    app = _base_app(parts, ["localhost"])
+    app.state.screen = Screen(parts.kiosk)
+    _add_page(app, "/", "kiosk.html")
+    _add_page(app, "/admin", "desk.html")
+    app.include_router(walk_up.routes)
+    app.include_router(signing_in.installer_routes)
+    for module in (enrolling, setup):
+        app.include_router(module.routes, prefix=ADMIN_PREFIX)
+    if simulated:
+        app.include_router(simulator.simulator_routes(simulated))
+        app.mount("/sim", StaticFiles(directory=simulator.PAGE, html=True))
+    return app
+
+
+def _base_app(parts: Parts, names: Collection[str]) -> FastAPI:
+    app = FastAPI(
+        title="palmgate",
+        version=version("palmgate"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # those pages load scripts from the internet
+        redoc_url=None,
+    )
+    app.state.parts = parts
+    app.add_middleware(RequestGuard, names=names, body_limits=_BODY_LIMITS)
+    for kind in (*_STATUSES, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    app.get("/healthz")(health)
+    app.include_router(signing_in.routes)
+    for module in (people, rules, door, data):
+        app.include_router(module.routes, prefix=ADMIN_PREFIX)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    return app
+
+
+def health(parts: TheParts) -> Response:
+    running, faults = parts.kiosk.running, sorted(parts.kiosk.site.faults.copy())
+    status = "stopped" if not running else "degraded" if faults else "ok"
+    return JSONResponse({"status": status, "faults": faults}, 200 if running else 503)
+
+
+def _add_page(app: FastAPI, path: str, file: str) -> None:
+    app.get(path, include_in_schema=False)(lambda: FileResponse(STATIC / file))
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code)
+    if isinstance(error, RequestValidationError):  # without the input, which may be a password
+        problems = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+        return JSONResponse({"error": "; ".join(problems)}, 422)
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    return JSONResponse({"error": str(error).encode(errors="replace").decode()}, status)

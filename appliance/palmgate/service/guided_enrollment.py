@@ -1,0 +1,126 @@
+"""Enrollment at the kiosk, one placement at a time. Nothing is stored before the test passes."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from palmgate.errors import PalmgateError
+from palmgate.recognition.decision import Outcome
+from palmgate.recognition.model import train
+from palmgate.recognition.pipeline import HandsInMemory, acquire
+from palmgate.recognition.placements import (
+    MIN_PLACEMENTS,
+    EnrollmentError,
+    check_placements,
+    is_copy,
+    same_hand,
+)
+from palmgate.recognition.probe import Probe
+from palmgate.service.enrollment import KEPT_PLACEMENTS, Enrollee, enroll, refuse_anothers_hand
+from palmgate.service.site import Site
+from palmgate.vision.arrays import Image
+from palmgate.vision.hand import Hand
+from palmgate.vision.retry import UnusableError
+from palmgate_hardware.errors import DeviceError
+
+UNWATCHED_S = 5.0  # the page has gone, and the door must not stay deaf
+TROUBLE_AFTER = 3  # failed placements in a row, after which the other hand or a PIN is suggested
+
+
+class Stage(StrEnum):
+    COLLECTING = "collecting"
+    TESTING = "testing"
+    DONE = "done"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class EnrollmentView:
+    stage: Stage = Stage.COLLECTING
+    taken: int = 0
+    wanted: int = MIN_PLACEMENTS
+    tries: int = 0
+    feedback: str | None = None  # a code, for the last placement
+    error: str | None = None
+    struggling: bool = False
+    side: str | None = None
+
+
+class GuidedEnrollment:
+    def __init__(self, site: Site, enrollee: Enrollee, authorize: Callable[[], str]) -> None:
+        """`authorize` gives the actor for the log, or raises if they may no longer do this."""
+        self._site, self._enrollee, self._authorize = site, enrollee, authorize
+        self._placements: list[Hand] = []
+        self._failures = 0
+        self._ending = threading.Lock()
+        self._cancelled = False
+        self._view = EnrollmentView()
+        self.watch()
+
+    @property
+    def is_active(self) -> bool:
+        return (
+            not self._cancelled
+            and self._site.clock.system.uptime_s() - self._watched_at < UNWATCHED_S
+        )
+
+    def watch(self) -> EnrollmentView:
+        self._watched_at = self._site.clock.system.uptime_s()
+        return self._view
+
+    def cancel(self) -> None:
+        with self._ending:
+            self._cancelled = True
+            self._placements = []
+
+    def want_another(self) -> None:
+        if self._view.stage is Stage.TESTING and self._view.wanted < KEPT_PLACEMENTS:
+            self._view = replace(self._view, stage=Stage.COLLECTING, wanted=self._view.wanted + 1)
+
+    def place(self, capture: Callable[[], Image]) -> None:
+        view = replace(self._view, tries=self._view.tries + 1)
+        if view.stage in (Stage.DONE, Stage.FAILED):
+            return
+        try:
+            hand = acquire(capture())
+            view = (
+                self._collect(view, hand)
+                if view.stage is Stage.COLLECTING
+                else self._test(view, hand)
+            )
+        except UnusableError as error:
+            view = replace(view, feedback=error.reason)
+        except (PalmgateError, DeviceError, OSError) as error:
+            view = replace(view, stage=Stage.FAILED, feedback=None, error=str(error))
+        self._failures = 0 if view.feedback == "good" else self._failures + 1
+        self._view = replace(view, struggling=self._failures >= TROUBLE_AFTER)
+
+    def _collect(self, view: EnrollmentView, hand: Hand) -> EnrollmentView:
+        if self._placements and not any(same_hand(hand, each) for each in self._placements):
+            if len(self._placements) > 1:
+                return replace(view, feedback="different_hand")
+            self._placements = [hand]  # either of the two may be the odd one
+            return replace(view, feedback="different_hand")
+        if any(is_copy(each, hand) for each in self._placements):
+            return replace(view, feedback="same_placement")
+        refuse_anothers_hand(self._site, self._enrollee.id, [hand])
+        self._placements.append(hand)
+        taken = len(self._placements)
+        if taken < view.wanted:
+            return replace(view, taken=taken, feedback="good")
+        check_placements(self._placements, [f"placement {n + 1}" for n in range(taken)])
+        return replace(view, stage=Stage.TESTING, taken=taken, feedback="good")
+
+    def _test(self, view: EnrollmentView, hand: Hand) -> EnrollmentView:
+        if not (placements := list(self._placements)):
+            return view
+        gallery = HandsInMemory({"new": (train(placements), placements)}).gallery()
+        if gallery.verify(Probe(hand), ["new"]).outcome is not Outcome.ACCEPT:
+            return replace(view, feedback="test_failed")
+        with self._ending:
+            if not self.is_active:
+                raise EnrollmentError("the enrollment was cancelled")
+            done = enroll(self._site, self._enrollee, placements, self._authorize())
+            self._placements = []
+        return replace(view, stage=Stage.DONE, feedback="good", side=done.side)

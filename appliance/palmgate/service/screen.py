@@ -1,0 +1,103 @@
+"""What the public screen may know. It gets no score, and nothing that shows which IDs exist."""
+
+import time
+from dataclasses import dataclass
+
+from palmgate.access.policy import Denial
+from palmgate.service.entrance import Attempt, Result
+from palmgate.service.kiosk import Kiosk
+
+RESULT_S = 3.0
+# Only reasons that someone who has proved who they are can get, or that anyone gets alike.
+_PUBLIC_DENIALS: dict[str | None, str] = {
+    Denial.LOCKDOWN: "lockdown",
+    Denial.LOCKED_OUT: "wait",
+    Denial.ID_REQUIRED: "id_first",
+    Denial.HAND_REQUIRED: "hand_needed",
+    Denial.OUTSIDE_HOURS: "not_now",
+    **dict.fromkeys(
+        (
+            Denial.SUSPENDED,
+            Denial.EXPIRED,
+            Denial.NOT_YET_VALID,
+            Denial.CLOCK_UNTRUSTED,
+            Denial.NO_PIN,
+        ),
+        "see_admin",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Shown:
+    number: int
+    outcome: Result
+    message: str | None
+    name: str | None
+
+
+@dataclass(frozen=True)
+class ScreenState:
+    site: str
+    language: str
+    time_zone: str | None
+    sounds: bool
+    mode: str
+    out_of_service: bool
+    camera_fault: bool
+    lockdown: bool
+    open_hours: bool
+    enrolling: bool
+    pegs: list[bool]
+    placement: str  # none, partial, steady or judged
+    waiting_for: str | None
+    result: Shown | None
+
+
+class Screen:
+    def __init__(self, kiosk: Kiosk) -> None:
+        self._kiosk = kiosk
+        self._last: tuple[Shown, float] | None = None
+        kiosk.entrance.on_attempt.append(self._show)
+
+    def state(self) -> ScreenState:
+        """From memory alone, since it is asked many times a second."""
+        kiosk, site = self._kiosk, self._kiosk.site
+        pegs = [peg.closed for peg in kiosk.pegs]
+        placing = "steady" if all(pegs) else "partial"
+        return ScreenState(
+            site=site.settings.site.name,
+            language=site.settings.site.language,
+            time_zone=zone.key if (zone := site.settings.site.time_zone) else None,
+            sounds=site.settings.site.sounds,
+            mode=site.settings.door.mode,
+            out_of_service=not kiosk.running or "door" in site.faults,
+            camera_fault="camera" in site.faults,
+            lockdown=kiosk.in_lockdown,
+            open_hours=kiosk.entrance.admission.is_standing_open,
+            enrolling=kiosk.enrollment is not None and kiosk.enrollment.is_active,
+            pegs=pegs,
+            placement="none" if not any(pegs) else placing if kiosk.awaits_hand else "judged",
+            waiting_for=kiosk.entrance.waiting_for,
+            # Once the next hand is coming down, the last result is not theirs.
+            result=None if any(pegs) and kiosk.awaits_hand else self._result(),
+        )
+
+    def _result(self) -> Shown | None:
+        if self._last is None or time.monotonic() - self._last[1] > RESULT_S:
+            return None
+        shown = self._last[0]
+        if shown.outcome is Result.ACCEPT:
+            return shown if self._kiosk.door.state.unlocked else None
+        return None if shown.outcome in (Result.NEED_HAND, Result.NEED_PIN) else shown
+
+    def _show(self, attempt: Attempt) -> None:
+        messages = {
+            Result.REJECT: _PUBLIC_DENIALS.get(attempt.reason, "not_recognized"),
+            Result.RETRY: attempt.reason,
+        }
+        number = self._last[0].number + 1 if self._last else 1
+        self._last = (
+            Shown(number, attempt.outcome, messages.get(attempt.outcome), attempt.name),
+            time.monotonic(),
+        )

@@ -1,0 +1,132 @@
+"""Admins and enrollers: their passwords, API tokens, and the code that makes the first one."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from palmgate.access.details import Details
+from palmgate.access.people import PersonError, clean_name
+from palmgate.access.pins import hash_secret
+from palmgate.access.roles import Role
+from palmgate.service.people import (
+    find_person,
+    keeping_an_admin,
+    lookup_person,
+    new_person,
+    pin_pepper,
+    set_details,
+)
+from palmgate.service.site import Site
+from palmgate.store.audit import Event
+from palmgate.store.tables import Fact, Person, Token
+
+SETUP_CODE_FACT = "setup code"
+SETUP_CODE_DIGITS = 10
+PASSWORD_LENGTHS = range(8, 201)
+
+
+@dataclass(frozen=True)
+class TokenRecord:
+    id: str
+    name: str
+    owner: str
+    created_at: datetime
+
+
+def digest(token: str) -> str:
+    """A fast hash is enough for a secret of 256 random bits."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def set_role(
+    site: Site, person_id: str, role: Role | None, password: str | None, actor: str
+) -> None:
+    """A new password or the end of the role also ends the person's sessions and tokens."""
+    if role is Role.INSTALLER:
+        raise PersonError("a person can be an admin or an enroller")
+    with site.change() as change, keeping_an_admin(change.session):
+        person = find_person(change.session, person_id)
+        _give_role(site, change.session, person, role, password)
+        reason = f"role = {role}{'; password set' if password else ''}" if role else "role cleared"
+        change.happenings.append(site.happening(Event.CHANGED, actor, person.id, reason))
+
+
+def new_setup_code(site: Site, actor: str) -> str:
+    code = f"{secrets.randbelow(10**SETUP_CODE_DIGITS):0{SETUP_CODE_DIGITS}}"
+    with site.change(site.happening(Event.CHANGED, actor, reason="setup code made")) as change:
+        change.session.merge(Fact(name=SETUP_CODE_FACT, value=hash_secret(code, pin_pepper(site))))
+    return code
+
+
+def make_admin_by_code(site: Site, person_id: str, name: str, password: str) -> None:
+    """Uses up the setup code. A known person keeps their hands, and can sign in again."""
+    with site.change() as change:
+        session = change.session
+        person = lookup_person(session, person_id) or new_person(
+            session, person_id, site.clock.now().wall
+        )
+        set_details(
+            session,
+            person,
+            Details(name=name or person.name, suspended=False, valid_from=None, valid_until=None),
+        )
+        _give_role(site, session, person, Role.ADMIN, password)
+        session.merge(Fact(name=SETUP_CODE_FACT, value=""))
+        change.happenings.append(
+            site.happening(Event.CHANGED, Role.INSTALLER, person.id, "role = admin; password set")
+        )
+
+
+def check_password(password: str) -> str:
+    if len(password) not in PASSWORD_LENGTHS:
+        raise PersonError(
+            f"a password has {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
+        )
+    return password
+
+
+def create_token(site: Site, person_id: str, name: str, actor: str) -> str:
+    token, name = secrets.token_urlsafe(32), clean_name(name)
+    with site.change(
+        site.happening(Event.CHANGED, actor, person_id, f"token made: {name}")
+    ) as change:
+        owner = find_person(change.session, person_id).uuid
+        change.session.add(
+            Token(
+                digest=digest(token), name=name, person_uuid=owner, created_at=site.clock.now().wall
+            )
+        )
+    return token
+
+
+def list_tokens(site: Site) -> list[TokenRecord]:
+    with site.state.database.session() as session:
+        rows = session.execute(select(Token, Person.id).join(Person).order_by(Token.created_at))
+        return [
+            TokenRecord(token.digest, token.name, owner, token.created_at) for token, owner in rows
+        ]
+
+
+def revoke_token(site: Site, token_id: str, actor: str) -> None:
+    with site.change() as change:
+        if not (token := change.session.get(Token, token_id)):
+            raise PersonError("there is no such token")
+        change.session.delete(token)
+        change.happenings.append(
+            site.happening(Event.CHANGED, actor, reason=f"token revoked: {token.name}")
+        )
+
+
+def _give_role(
+    site: Site, session: Session, person: Person, role: Role | None, password: str | None
+) -> None:
+    if role is None or password is not None or person.password_hash is None:
+        person.password_hash = role and hash_secret(
+            check_password(password or ""), pin_pepper(site)
+        )
+        session.execute(delete(Token).where(Token.person_uuid == person.uuid))
+    person.role = role

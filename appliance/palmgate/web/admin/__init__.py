@@ -1,0 +1,1 @@
+"""The routes under /api/admin/. Each names the roles that may use it."""

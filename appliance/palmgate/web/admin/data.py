@@ -1,0 +1,113 @@
+"""Backups and member lists, by USB stick or over the connection."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
+
+from palmgate.dates import DateOrder
+from palmgate.errors import PalmgateError
+from palmgate.service import backup, importing, log, people
+from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, read_members
+from palmgate.store.archive import BackupKey
+from palmgate.tables import FOR_EXCEL, parse_table, read_table, write_rows
+from palmgate.web.context import Admin, AdminOrInstaller, TheParts, TheSite
+from palmgate_hardware.host import Host
+
+routes = APIRouter(tags=["data"])
+Passphrase = Annotated[str, Body(embed=True)]
+Kind = Literal["lists", "backups"]
+_SUFFIXES = {"lists": (".csv", ".tsv", ".txt"), "backups": (".backup",)}
+
+
+@dataclass(frozen=True)
+class Imported:
+    result: importing.ImportResult
+    ignored_columns: list[str]
+
+
+def stick_files(host: Host, kind: Kind) -> dict[str, Path]:
+    """Only what this lists can be asked for, so that no name leads off the stick."""
+    files = sorted(host.mount_stick().iterdir(), reverse=kind == "backups")
+    plain = (file for file in files if file.is_file() and not file.is_symlink())
+    return {
+        f.name: f
+        for f in plain
+        if f.suffix.lower() in _SUFFIXES[kind] and f.name.isprintable() and f.name[0] != "."
+    }
+
+
+def stick_file(host: Host, kind: Kind, name: str) -> Path:
+    if file := stick_files(host, kind).get(name):
+        return file
+    raise PalmgateError(f"{name} is not on the stick")
+
+
+@routes.get("/stick")
+def list_stick(parts: TheParts, _: AdminOrInstaller, kind: Kind) -> list[str]:
+    return list(stick_files(parts.host, kind))
+
+
+@routes.post("/backup")
+def download_backup(site: TheSite, who: Admin, passphrase: Passphrase) -> FileResponse:
+    file = site.state.folder / backup.prepare_backup(site, passphrase, who.actor)
+    return FileResponse(file, filename="palmgate.backup", background=BackgroundTask(file.unlink))
+
+
+@routes.post("/backup/stick")
+def back_up_to_stick(
+    parts: TheParts, site: TheSite, who: Admin, passphrase: Passphrase
+) -> dict[str, str]:
+    file = parts.host.mount_stick() / f"palmgate-{site.clock.now().wall:%Y-%m-%d-%H%M%S}.backup"
+    backup.write_backup(site, file, BackupKey.new(passphrase), who.actor)
+    return {"file": file.name}
+
+
+@routes.put("/backup/automatic")
+def start_backups(parts: TheParts, site: TheSite, who: Admin, passphrase: Passphrase) -> None:
+    backup.plan_backups(site, parts.host.mount_stick(), passphrase, who.actor)
+
+
+@routes.delete("/backup/automatic")
+def stop_backups(site: TheSite, who: Admin) -> None:
+    backup.plan_backups(site, None, "", who.actor)
+
+
+@routes.post("/import")
+async def import_list(
+    request: Request,
+    parts: TheParts,
+    site: TheSite,
+    who: Admin,
+    name: str = "the list",
+    from_stick: bool = False,
+    dry_run: bool = False,
+    suspend_missing: bool = False,
+    dates: DateOrder | None = None,
+) -> Imported:
+    """The CSV file is the body, or the one with this name on the stick."""
+    body = await request.body()
+
+    def work() -> Imported:
+        if from_stick:
+            table = read_table(stick_file(parts.host, "lists", name), REQUIRED_COLUMNS)
+        else:
+            table = parse_table(body, name, REQUIRED_COLUMNS)
+        listed = read_members(table, name, dates)
+        result = importing.import_people(site, listed, dry_run, suspend_missing, who.actor)
+        return Imported(result, listed.ignored_columns)
+
+    return await run_in_threadpool(work)
+
+
+@routes.get("/people.csv")
+def export_list(site: TheSite, who: Admin) -> Response:
+    text, records = io.StringIO(), people.list_people(site)
+    write_rows(text, COLUMNS, ([getattr(each, column) for column in COLUMNS] for each in records))
+    log.note_export(site, f"list of {len(records)} people", who.actor)
+    return Response(text.getvalue().encode(FOR_EXCEL), media_type="text/csv")

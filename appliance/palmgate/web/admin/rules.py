@@ -1,0 +1,59 @@
+"""Groups, holidays and settings."""
+
+from datetime import date
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+from fastapi import APIRouter, Body
+
+from palmgate.service import configuring, groups
+from palmgate.web.context import Admin, Anyone, Staff, TheSite
+
+routes = APIRouter(tags=["rules"])
+
+
+@routes.get("/groups")
+def list_groups(site: TheSite, _: Staff) -> list[groups.GroupRecord]:
+    return groups.list_groups(site)
+
+
+@routes.put("/groups")
+def set_group(
+    site: TheSite, who: Admin, name: str, hours: Annotated[list[str], Body(embed=True)]
+) -> None:
+    groups.set_group(site, name, hours, who.actor)
+
+
+@routes.delete("/groups")
+def remove_group(site: TheSite, who: Admin, name: str) -> None:
+    groups.remove_group(site, name, who.actor)
+
+
+@routes.get("/holidays")
+def list_holidays(site: TheSite, _: Staff) -> list[groups.HolidayRecord]:
+    return groups.list_holidays(site)
+
+
+@routes.put("/holidays")
+def add_holiday(site: TheSite, who: Admin, day: date, name: str = "") -> None:
+    groups.add_holiday(site, day, name, who.actor)
+
+
+@routes.delete("/holidays")
+def remove_holiday(site: TheSite, who: Admin, day: date) -> None:
+    groups.remove_holiday(site, day, who.actor)
+
+
+@routes.get("/settings")
+def get_settings(site: TheSite, _: Anyone) -> dict[str, Any]:
+    return configuring.editable_settings(site)
+
+
+@routes.patch("/settings")
+def change_settings(site: TheSite, who: Admin, changes: dict[str, Any]) -> None:
+    configuring.change_settings(site, changes, who.actor)
+
+
+@routes.get("/time-zones")
+def time_zones(_: Anyone) -> list[str]:
+    return sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")

@@ -1,0 +1,42 @@
+"""The first run, and the way back in for a site that has lost its admins."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, BackgroundTasks, Body
+
+from palmgate.service import configuring, staff
+from palmgate.service.backup import Manifest
+from palmgate.service.restoring import stage_backup
+from palmgate.web.admin.data import stick_file
+from palmgate.web.context import Installer, TheParts, TheSite
+
+routes = APIRouter(prefix="/setup", tags=["setup"])
+Field = Annotated[str, Body()]
+
+
+@routes.patch("/settings")
+def change_settings(site: TheSite, who: Installer, changes: dict[str, Any]) -> None:
+    configuring.change_settings(site, changes, who.actor)
+
+
+@routes.post("/admin")
+def make_admin(site: TheSite, _: Installer, id: Field, password: Field, name: Field = "") -> None:
+    """This uses up the setup code."""
+    staff.make_admin_by_code(site, id, name, password)
+
+
+@routes.post("/restore")
+def restore(
+    parts: TheParts,
+    site: TheSite,
+    who: Installer,
+    later: BackgroundTasks,
+    file: Field,
+    passphrase: Field,
+) -> Manifest:
+    """The daemon then starts again, as the restored site."""
+    manifest = stage_backup(
+        site.state.folder, stick_file(parts.host, "backups", file), passphrase, who.actor
+    )
+    later.add_task(parts.restart)
+    return manifest

@@ -1,0 +1,69 @@
+// The simulated platform and door, beside the real screen.
+
+import { pause, request } from "/static/js/api.js";
+import { button, el, icon } from "/static/js/dom.js";
+
+const [relay, pulses, outcome, video, screen] = ["#relay", "#pulses", "#outcome", "video", "iframe"].map((s) => document.querySelector(s));
+const fill = (id, ...children) => document.getElementById(id).append(...children);
+let newcomer = 1000;
+
+async function lay(path, options) {
+  outcome.textContent = "On the pegs…";
+  try {
+    const attempt = await request("POST", `/sim/${path}`, options);
+    outcome.textContent = `Last placement: ${[attempt.outcome, attempt.person, attempt.reason].filter(Boolean).join(", ")}`;
+  } catch (error) {
+    outcome.textContent = error.message;
+  }
+}
+
+const generated = (seed, left_hand = false) => lay("generated", { body: { seed, left_hand } });
+const photo = (body) => lay("place", { body, query: { slowly: true } });
+
+async function layChosenPhotos() {
+  for (const file of [...picker.files]) await photo(file);
+  picker.value = "";
+}
+const picker = el("input", { type: "file", accept: "image/*", multiple: "", hidden: "", change: layChosenPhotos });
+
+async function useWebcam() {
+  if (video.hidden) {
+    try {
+      video.srcObject = await navigator.mediaDevices.getUserMedia({ video: { width: { ideal: 1920 } } });
+    } catch (error) {
+      outcome.textContent = `No webcam: ${error.message}`;
+      return;
+    }
+    [video.hidden, webcam.textContent] = [false, "Lay what the webcam sees"];
+    return;
+  }
+  const canvas = new OffscreenCanvas(video.videoWidth, video.videoHeight);
+  canvas.getContext("2d").drawImage(video, 0, 0);
+  await photo(await canvas.convertToBlob());
+}
+const webcam = button("Use a webcam", useWebcam);
+
+fill(
+  "hands",
+  ...[1, 2, 3].map((seed) => button(`Member 00${seed}`, () => generated(seed))),
+  button("A stranger", () => generated(99)),
+  button("Newcomer, right", () => generated(newcomer)),
+  button("Newcomer, left", () => generated(newcomer + 1, true)),
+  button("Next newcomer", () => ((newcomer += 2), (outcome.textContent = "The newcomer is now someone else."))),
+);
+fill("own", button("Upload photos", () => picker.click()), webcam, picker);
+fill(
+  "more",
+  button("Turn the screen", () => screen.classList.toggle("portrait")),
+  button("Admin pages for a desk", () => open("/admin")),
+);
+
+for (let shown; ; await pause(200)) {
+  const changes = await request("GET", "/sim/relay").catch(() => []);
+  if (changes.length === shown) continue;
+  shown = changes.length;
+  const on = Boolean(changes.at(-1)?.on);
+  relay.classList.toggle("good", on);
+  relay.replaceChildren(icon(on ? "unlock" : "lock"), on ? "Relay on: the door is unlocked" : "Relay off: the door is locked");
+  pulses.textContent = `Pulses so far: ${changes.filter((change) => change.on).length}`;
+}

@@ -1,0 +1,58 @@
+// What the kiosk sees: its state, and a picture of the platform with the pegs that are touched.
+
+import { pause, request } from "./api.js";
+import { el, icon } from "./dom.js";
+import { t } from "./text.js";
+
+const SILENCE_MS = 2500; // the daemon answers every second
+const PREVIEW_MS = 150;
+
+export const kiosk = { state: null, now: null };
+
+// `state` is null whenever the daemon does not answer, so nothing old stays on the screen.
+export async function watchKiosk(onUpdate) {
+  let seen;
+  for (;;) {
+    try {
+      const update = await request("GET", "/api/screen", { query: { seen }, timeoutMs: SILENCE_MS });
+      [seen, kiosk.state, kiosk.now] = [update.version, update.state, new Date(update.now)];
+      await onUpdate();
+    } catch {
+      [seen, kiosk.state] = [null, null];
+      await onUpdate();
+      await pause(500);
+    }
+  }
+}
+
+export function coaching() {
+  const { placement } = kiosk.state ?? {};
+  return { partial: t("coach.partial"), steady: t("coach.steady"), judged: t("coach.lift") }[placement];
+}
+
+export function platformView() {
+  const [frame, pegs] = [el("div", { class: "picture" }), el("div", { class: "pegs", role: "img" })];
+  const preview = el("img", { alt: "" });
+  let shown;
+  const reload = () => shown === "live" && preview.isConnected && (preview.src = `/api/screen/preview.jpg?${Date.now()}`);
+  for (const event of ["load", "error"]) {
+    preview.addEventListener(event, () => {
+      preview.style.visibility = event === "load" ? "visible" : "hidden";
+      setTimeout(reload, PREVIEW_MS);
+    });
+  }
+
+  function update(symbol) {
+    const touched = kiosk.state?.pegs ?? [];
+    const wanted = symbol ?? (touched.includes(true) ? "live" : "hand");
+    if (wanted !== shown) {
+      shown = wanted;
+      preview.style.visibility = "hidden"; // until the first new frame: the last was someone else's
+      frame.replaceChildren(shown === "live" ? preview : icon(shown, `art ${shown}`), symbol ? "" : pegs);
+      reload();
+    }
+    pegs.ariaLabel = t("pegs", { touched: touched.filter(Boolean).length, all: touched.length });
+    pegs.replaceChildren(...touched.map((on) => el("span", { class: on ? "on" : "" }, on && "✓")));
+  }
+  return { frame, update };
+}

@@ -1,0 +1,248 @@
+import json
+import re
+import socket
+import ssl
+from contextlib import closing
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from palmgate.access.policy import Denial
+from palmgate.access.roles import NotSignedInError
+from palmgate.service.guard import Guard
+from palmgate.service.sessions import Sessions
+from palmgate.store.audit import Event
+from palmgate.vision.retry import RetryReason
+from palmgate.web.app import STATIC, kiosk_app
+from support import ALICE, BOB, CAROL, error_line, frame, palmgate, wait_until
+from web.screens import PASSWORD
+
+PUBLIC = {
+    "/",
+    "/admin",
+    "/healthz",
+    "/api/openapi.json",
+    "/api/site",
+    "/api/session",
+    "/api/setup-session",
+}
+FOR_ENROLLERS = {
+    *("GET /people", "GET /groups", "GET /holidays", "GET /settings", "GET /time-zones"),
+    *("GET /person", "POST /person", "PATCH /person", "DELETE /person", "PUT /person/pin"),
+    *("GET /enrollment", "POST /enrollment", "DELETE /enrollment", "POST /enrollment/another"),
+    *("POST /session", "DELETE /session"),
+}
+
+
+class Client:
+    def __init__(self, http, token=None, person_id=None, password=PASSWORD):
+        self.http = http
+        self.token = (
+            token
+            or http.post("/api/session", json={"id": person_id, "password": password}).json()[
+                "token"
+            ]
+        )
+
+    def __call__(self, method, path, **options):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return self.http.request(method, f"/api/admin{path}", headers=headers, **options)
+
+
+def route_table():
+    """Of the kiosk's app on real hardware, hidden routes included."""
+    parts = SimpleNamespace(kiosk=SimpleNamespace(entrance=SimpleNamespace(on_attempt=[])))
+    app = kiosk_app(parts, None)
+    listed = {
+        (method.upper(), path) for path, item in app.openapi()["paths"].items() for method in item
+    }
+    return sorted(
+        listed
+        | {
+            ("GET", route.path)
+            for route in app.routes
+            if getattr(route, "path", None) and not getattr(route, "include_in_schema", False)
+        }
+    )
+
+
+def test_every_admin_route_checks_identity_and_role(state, start_daemon):
+    http = start_daemon(state).http
+    admin_routes = [
+        (m, path.removeprefix("/api/admin"))
+        for m, path in route_table()
+        if path.startswith("/api/admin/")
+    ]
+    others = {
+        path for _, path in route_table() if not path.startswith(("/api/admin/", "/api/screen"))
+    }
+    assert others == PUBLIC | {"/static"}
+    assert len(admin_routes) > 40
+    enroller, allowed = Client(http, person_id="9"), set()
+    for method, path in sorted(admin_routes, key=lambda route: route == ("DELETE", "/session")):
+        assert http.request(method, f"/api/admin{path}").status_code == 401, path
+        assert Client(http, "made up")(method, path).status_code == 401, path
+        if enroller(method, path).status_code != 403:
+            allowed.add(f"{method} {path}")
+    assert allowed == FOR_ENROLLERS
+    assert enroller("GET", "/people").status_code == 401
+
+
+def test_an_enroller_cannot_touch_an_admin_and_the_last_admin_stays(state, start_daemon):
+    http = start_daemon(state).http
+    admin, enroller = Client(http, person_id="007"), Client(http, person_id="9")
+    consent = enroller("GET", "/settings").json()["privacy.consent_text"]
+    changes = [("DELETE", "/person", None), ("PATCH", "/person", {"suspended": True})]
+    for method, path, body in [
+        *changes,
+        ("PUT", "/person/pin", {"pin": "1111"}),
+        ("POST", "/enrollment", {"id": " 007", "is_new": False, "agreed_to": consent}),
+    ]:
+        assert enroller(method, path, params={"id": "007 "}, json=body).status_code == 403
+    assert (
+        enroller("PATCH", "/person", params={"id": "7"}, json={"role": "admin"}).status_code == 422
+    )
+    for method, path, body in [*changes, ("PUT", "/person/role", {"role": "enroller"})]:
+        assert "last admin" in admin(method, path, params={"id": "007"}, json=body).json()["error"]
+    assert "last admin" in error_line(
+        palmgate("--state", state, "people", "remove", "007", "--yes")
+    )
+    admin("PATCH", "/person", params={"id": "9"}, json={"suspended": True}).raise_for_status()
+    assert enroller("GET", "/people").status_code == 401
+
+
+def test_sign_in_is_rate_limited_and_a_setup_code_gets_the_admin_back_once(state, start_daemon):
+    daemon = start_daemon(state)
+    http, old = daemon.http, Client(daemon.http, person_id="007")
+    assert http.post("/api/setup-session", json={"code": ""}).status_code == 401
+    tries = [
+        http.post("/api/session", json={"id": "9", "password": each})
+        for each in ["x"] * 5 + [PASSWORD]
+    ]
+    assert [each.status_code for each in tries] == [401] * 5 + [429]
+    code = palmgate("--state", state, "setup-code").stdout.partition(": ")[2].strip()
+    installer = Client(http, http.post("/api/setup-session", json={"code": code}).json()["token"])
+    assert installer("POST", "/unlock").status_code == 403
+    installer(
+        "POST", "/setup/admin", json={"id": "007", "password": "new secret"}
+    ).raise_for_status()
+    assert installer("GET", "/health").status_code == old("GET", "/health").status_code == 401
+    assert http.post("/api/setup-session", json={"code": code}).status_code == 401
+    assert (
+        Client(http, person_id="007", password="new secret")("GET", "/people").json()["total"] == 3
+    )
+    assert daemon.place(frame(ALICE))["name"] == "Alice"
+
+
+def test_only_activity_keeps_a_session_alive(site, clock):
+    sessions = Sessions(site, Guard(site), "screen")
+    token = sessions.sign_in("007", PASSWORD)
+    for is_activity in (True, False):
+        clock.advance(seconds=100)
+        assert sessions.identify(token, is_activity=is_activity).actor == "screen:007"
+    clock.advance(seconds=21)
+    with pytest.raises(NotSignedInError):
+        sessions.identify(token, is_activity=True)
+
+
+def test_the_public_screen_shows_no_score_and_not_which_ids_exist(state, start_daemon):
+    daemon, seen = start_daemon(state), []
+    for typed_id in ("7", "nobody"):
+        told = [daemon.http.post("/api/screen/keypad", json={"id": typed_id, "pin": "0000"}).text]
+        told.append(daemon.http.get("/api/screen").json()["state"]["result"] | {"number": 0})
+        daemon.http.post("/api/screen/keypad", json={"id": typed_id})
+        told.append(daemon.http.get("/api/screen").json()["state"]["waiting_for"])
+        daemon.place(frame(CAROL))
+        seen.append(
+            [*told, daemon.http.get("/api/screen").json()["state"]["result"] | {"number": 0}]
+        )
+    assert seen[0] == seen[1]
+    assert seen[0][-1] == {
+        "number": 0,
+        "outcome": "reject",
+        "message": "not_recognized",
+        "name": None,
+    }
+    assert daemon.http.get("/api/screen/preview.jpg").status_code == 404
+    daemon.place(frame(BOB))
+    daemon.settled_relay()
+    assert daemon.http.get("/api/screen").json()["state"]["result"] is None
+
+
+def test_enrolling_anothers_hand_opens_nothing_and_an_unwatched_enrollment_ends(
+    state, start_daemon
+):
+    daemon = start_daemon(state)
+    admin = Client(daemon.http, person_id="007")
+    wanted = {
+        "id": "5",
+        "is_new": True,
+        "agreed_to": admin("GET", "/settings").json()["privacy.consent_text"],
+    }
+    assert admin("POST", "/enrollment", json=wanted | {"agreed_to": "yes"}).status_code == 400
+    assert admin("POST", "/enrollment", json=wanted | {"id": "7"}).status_code == 400
+    image = frame(BOB)
+    admin("POST", "/enrollment", json=wanted).raise_for_status()
+    assert daemon.place(image)["outcome"] == "enrolling"
+    assert admin("GET", "/enrollment").json()["error"] == "this hand is already enrolled as 7"
+    assert daemon.relay() == []
+    wait_until(lambda: not daemon.http.get("/api/screen").json()["state"]["enrolling"])
+    assert daemon.place(image)["person"] == "7"
+
+
+def test_settings_change_at_once_keep_comments_and_leave_wiring_alone(state, start_daemon):
+    daemon = start_daemon(state, "# by the installer\n[door]\nunlock_s = 2")
+    admin = Client(daemon.http, person_id="007")
+    for wrong in ({"gpio.relay": 22}, {"door.unlock_s": 999}, {"site.time_zone": "Europe"}):
+        assert admin("PATCH", "/settings", json=wrong).status_code == 400
+    changes = {"door.mode": "id_then_hand", "door.open_hours": ["mon-sun 00:00-24:00"]}
+    admin("PATCH", "/settings", json=changes).raise_for_status()
+    assert daemon.place(frame(ALICE))["reason"] == "id_required"
+    assert daemon.relay() == []
+    assert (state.parent / "daemon.toml").read_text().startswith("# by the installer")
+
+
+def test_the_network_gets_admin_routes_only_over_tls(state, start_daemon):
+    with closing(socket.create_server(("127.0.0.1", 0))) as free:
+        port = free.getsockname()[1]
+    remote = (
+        f'[remote]\nenabled = true\naddress = "127.0.0.1"\nport = {port}\nnames = ["localhost"]'
+    )
+    start_daemon(state, remote)
+    trust = ssl.create_default_context(cafile=state / "tls.pem")
+    with httpx.Client(
+        base_url=f"https://localhost:{port}", verify=trust, trust_env=False, timeout=60
+    ) as http:
+        admin = Client(http, person_id="007")
+        program = Client(http, admin("POST", "/tokens", json={"name": "HR"}).json()["token"])
+        assert program("GET", "/people", params={"q": "ALI"}).json()["total"] == 1
+        assert program.token.encode() not in (state / "palmgate.db").read_bytes()
+        paths = " ".join(http.get("/api/openapi.json").json()["paths"])
+        assert not re.search("screen|sim|enrollment|setup", paths)
+        assert http.get("/api/screen").status_code == http.get("/sim/relay").status_code == 404
+        assert http.get("/", headers={"Host": "site.example"}).status_code == 400
+        assert http.get("/", headers={"Origin": f"http://localhost:{port}"}).status_code == 403
+        for body in (bytes(70_000), iter([bytes(70_000)])):
+            assert http.post("/api/session", content=body).status_code == 413
+        admin("DELETE", "/tokens", params={"id": admin("GET", "/tokens").json()[0]["id"]})
+        assert program("GET", "/people").status_code == 401
+    with pytest.raises(httpx.TransportError):
+        httpx.get(f"http://127.0.0.1:{port}/", trust_env=False)
+
+
+def test_the_catalogs_cover_every_text_in_both_languages():
+    english, german = (
+        json.loads((STATIC / f"locales/{name}.json").read_text()) for name in ("en", "de")
+    )
+
+    def placeholders(catalog):
+        return {key: set(re.findall(r"{\w+}", text)) for key, text in catalog.items()}
+
+    assert placeholders(english) == placeholders(german)
+    scripts = "".join(file.read_text() for file in STATIC.rglob("*.js"))
+    assert "innerHTML" not in scripts
+    used = set(re.findall(r'\bt\("([^"]+)"', scripts))
+    used |= {f"retry.{code}" for code in RetryReason} | {f"event.{code}" for code in Event}
+    used |= {f"reason.{code}" for code in [*Denial, *RetryReason]}
+    assert used - english.keys() == set()
