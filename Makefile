@@ -17,7 +17,7 @@ lint: .venv/ready
 
 # Needs real hands: see docs/accuracy.md. Without them, every check is reported as skipped.
 accuracy: .venv/ready
-	$(BIN)/pytest -m accuracy -v tests/accuracy
+	$(BIN)/pytest -m accuracy -v -raP tests/accuracy
 
 wheel: .venv/ready
 	$(BIN)/python -m build --wheel

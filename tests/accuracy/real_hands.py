@@ -40,4 +40,5 @@ def assert_no_false_accept(summary):
     assert summary.verification.false_accepts == 0
     assert summary.search.false_accepts == summary.search.false_accepts_if_unenrolled == 0
     if summary.parts:  # none when every hand was refused
+        print("enrolled alone:", summary.parts["enrolled alone"])
         assert summary.parts["enrolled alone"].false_accepts == 0

@@ -15,6 +15,7 @@ def test_coep():
     summary = summarize(door_trial("coep"))
     assert summary.photos - sum(summary.unusable.values()) >= 341
     assert_no_false_accept(summary)
+    print(summary.parts["gate"])
     assert summary.verification.genuine == 87
     assert summary.verification.false_rejects <= 1
     assert summary.search.missed <= 1
@@ -35,7 +36,9 @@ def test_tongji():
 def test_the_whole_pbf_family_extrapolates_under_its_ceiling(name):
     trial = door_trial(name)
     _, others = split_scores(trial.parts["every term"].scores, trial.genuine)
-    assert extrapolated_far(others, rules.ACCEPT_SCORE) <= rules.MAX_COMPARISON_FAR
+    far = extrapolated_far(others, rules.ACCEPT_SCORE)
+    print(f"extrapolated FAR {far:.0e}")
+    assert far <= rules.MAX_COMPARISON_FAR
 
 
 @pytest.mark.parametrize(("defect", "strength"), [*((name, 1) for name in DEFECTS), ("blur", 0.5)])

@@ -109,7 +109,7 @@ def test_profiles_are_ten_lines_of_fifty_that_get_smoother_with_scale():
     signals = [profiles(hand(ALICE).patches(), scale) for scale in SCALES]
     assert {each.shape for each in signals} == {(10, 50)}
     roughness = [np.square(np.diff(each, 2)).mean() for each in signals]
-    assert roughness[3] < roughness[2] < roughness[0]
+    assert roughness[3] < roughness[2] / 2 < roughness[0] / 4
 
 
 def test_the_gate_is_a_mahalanobis_distance_that_ignores_the_cameras_scale():

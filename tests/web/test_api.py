@@ -15,6 +15,7 @@ from palmgate.service.sessions import Sessions
 from palmgate.store.audit import Event
 from palmgate.vision.retry import RetryReason
 from palmgate.web.app import STATIC, kiosk_app
+from palmgate.web.guard import RequestGuard
 from support import ALICE, BOB, CAROL, error_line, frame, palmgate, wait_until
 from web.screens import PASSWORD
 
@@ -229,6 +230,18 @@ def test_the_network_gets_admin_routes_only_over_tls(state, start_daemon):
         assert program("GET", "/people").status_code == 401
     with pytest.raises(httpx.TransportError):
         httpx.get(f"http://127.0.0.1:{port}/", trust_env=False)
+
+
+def test_a_websocket_is_refused_before_any_route_sees_it():
+    sent = []
+
+    async def send(message):
+        sent.append(message["type"])
+
+    guard = RequestGuard(app=None, names=["localhost"], body_limits={})
+    with pytest.raises(StopIteration):
+        guard({"type": "websocket"}, None, send).send(None)
+    assert sent == ["websocket.close"]
 
 
 def test_the_catalogs_cover_every_text_in_both_languages():

@@ -19,7 +19,7 @@ def clean_id(text: str) -> str:
 
 
 def clean_group(text: str) -> str:
-    if cleaned := _clean(text, "a group's name", MAX_ID_LENGTH):
+    if cleaned := _clean(" ".join(text.split()), "a group's name", MAX_ID_LENGTH):
         return cleaned
     raise PersonError("a group's name cannot be empty")
 
@@ -29,7 +29,7 @@ def clean_card(text: str) -> str | None:
 
 
 def clean_name(text: str) -> str:
-    return _clean(text, "a name", MAX_NAME_LENGTH)
+    return _clean(" ".join(text.split()), "a name", MAX_NAME_LENGTH)
 
 
 def _clean(text: str, what: str, max_length: int) -> str:

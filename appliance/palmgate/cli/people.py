@@ -14,7 +14,7 @@ from palmgate.cli.photos import AsJson, PersonId
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
 from palmgate.service import importing, log, people, privacy
-from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, read_members
+from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, member_rows, read_members
 from palmgate.store.files import write_private
 from palmgate.tables import read_table, write_table
 
@@ -156,9 +156,7 @@ def export_list(context: typer.Context, file: File) -> None:
     """Write everyone as a CSV file that imports back unchanged."""
     with invoked(context).site() as call:
         records = call(people.list_people)
-        write_table(
-            file, COLUMNS, ([getattr(each, column) for column in COLUMNS] for each in records)
-        )
+        write_table(file, COLUMNS, member_rows(records))
         call(log.note_export, f"list of {len(records)} people", actor())
     print(f"Wrote {len(records)} people to {file}.")
 

@@ -22,7 +22,7 @@ from palmgate.recognition.search import IndexEntry, signature
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand, Patches
 
-MODEL_VERSION = 1  # raise it whenever training or a channel changes: stored models then rebuild
+MODEL_VERSION = 2  # raise it whenever training or a channel changes: stored models then rebuild
 BOOTSTRAP_ROUNDS = 2
 LEARNING_RATE = 0.1
 

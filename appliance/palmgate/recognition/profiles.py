@@ -9,7 +9,7 @@ from palmgate.vision.hand import Patches
 
 SCALES = (0, 1, 2, 3)
 PROFILE_LENGTH = 50
-WAVELET = "bior2.2"  # symmetric, so that creases stay where they are at every scale
+WAVELET = "rbio2.2"  # its low-pass filter is a symmetric spline, which smooths more at each scale
 _SAMPLES = 128
 
 

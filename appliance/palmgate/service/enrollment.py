@@ -12,7 +12,8 @@ from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.placements import EnrollmentError
 from palmgate.recognition.probe import Probe
-from palmgate.service.people import lookup_person, new_person, set_details
+from palmgate.service.editing import Editor
+from palmgate.service.people import lookup_person, new_person
 from palmgate.service.recognizing import decide, owner_of
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -84,10 +85,9 @@ def _store(
     with site.change() as change:
         session = change.session
         person = lookup_person(session, enrollee.id) or new_person(session, enrollee.id, now.wall)
-        if enrollee.name:
-            set_details(session, person, Details(name=enrollee.name))
-        if enrollee.group:
-            set_details(session, person, Details(group=enrollee.group))
+        given = {"name": enrollee.name, "group": enrollee.group}
+        details = Details.model_validate({field: text for field, text in given.items() if text})
+        Editor(session).apply(person, details)
         for event, reason in (
             (Event.CONSENT, enrollee.consent_text),
             (Event.ENROLLED, f"{side} hand"),

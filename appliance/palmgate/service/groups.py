@@ -26,18 +26,27 @@ class HolidayRecord:
     name: str
 
 
-def lookup_group(session: Session, name: str) -> Group | None:
-    """Whatever the case, so that "staff" cannot become a second "Staff" without its hours."""
-    wanted = clean_group(name).casefold()
-    return next(
-        (g for g in session.scalars(select(Group)).all() if g.name.casefold() == wanted), None
-    )
+class Groups:
+    """Found whatever the case, so that "staff" cannot become a second "Staff" without its hours."""
 
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.by_key = {group.name.casefold(): group for group in session.scalars(select(Group))}
 
-def find_group(session: Session, name: str) -> Group:
-    if group := lookup_group(session, name):
+    def lookup(self, name: str) -> Group | None:
+        return self.by_key.get(clean_group(name).casefold())
+
+    def find(self, name: str) -> Group:
+        if group := self.lookup(name):
+            return group
+        raise ScheduleError(f"there is no group {name!r}: make it first")
+
+    def add(self, name: str) -> Group:
+        group = Group(name=clean_group(name), hours=[])
+        self.by_key[group.name.casefold()] = group
+        self._session.add(group)
+        self._session.flush()
         return group
-    raise ScheduleError(f"there is no group {name!r}: make it first")
 
 
 def list_groups(site: Site) -> list[GroupRecord]:
@@ -53,15 +62,14 @@ def set_group(site: Site, name: str, hours: list[str], actor: str) -> None:
     hours = [" ".join(text.lower().split()) for text in hours]
     reason = f"group {clean_group(name)}: {'; '.join(hours) or 'at any time'}"
     with site.turn, site.change(site.happening(Event.CHANGED, actor, reason=reason)) as change:
-        group = lookup_group(change.session, name) or Group(name=clean_group(name))
-        group.hours = hours
-        change.session.add(group)
+        groups = Groups(change.session)
+        (groups.lookup(name) or groups.add(name)).hours = hours
 
 
 def remove_group(site: Site, name: str, actor: str) -> None:
     reason = f"group {clean_group(name)} removed"
     with site.change(site.happening(Event.CHANGED, actor, reason=reason)) as change:
-        group = find_group(change.session, name)
+        group = Groups(change.session).find(name)
         if members := _members(change.session, group):  # they would be left free to come any time
             raise ScheduleError(f"{group.name} still has {members} members: move them first")
         change.session.delete(group)

@@ -1,18 +1,18 @@
 """Bring the site's people into line with a member list, all or nothing."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from palmgate.access.people import PersonError, clean_group
-from palmgate.service.groups import lookup_group
+from palmgate.access.people import PersonError
+from palmgate.service.editing import Editor
 from palmgate.service.member_list import MemberList, at_line
-from palmgate.service.people import active_admins, new_person, set_details
+from palmgate.service.people import active_admins, new_person
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.state import Change
-from palmgate.store.tables import Group, Person
+from palmgate.store.tables import Person
 
 BY_IMPORT = "import"
 
@@ -35,56 +35,42 @@ def import_people(
 ) -> ImportResult:
     result = ImportResult()
     with suppress(_RollBackError), site.turn, site.change() as change:
-        _apply(site, change, listed, result, suspend_missing)
+        missing = _apply(site, change.session, listed, result)
+        if suspend_missing:
+            _suspend(change.session, missing, result)
         if dry_run:
             raise _RollBackError
         entries: dict[str | None, str] = {None: f"list of {len(listed.members)} people imported"}
         entries |= dict.fromkeys(result.added, "added by import")
         entries |= {person: "; ".join(changed) for person, changed in result.updated.items()}
         entries |= dict.fromkeys(result.suspended, "suspended: not on the imported list")
-        change.happenings.extend(
-            site.happening(Event.CHANGED, actor, *each) for each in entries.items()
-        )
+        stamp = site.happening(Event.CHANGED, actor)
+        change.happenings.extend(replace(stamp, person=p, reason=why) for p, why in entries.items())
     return result
 
 
-def _apply(
-    site: Site, change: Change, listed: MemberList, result: ImportResult, suspend_missing: bool
-) -> None:
-    session, now = change.session, site.clock.now().wall
+def _apply(site: Site, session: Session, listed: MemberList, result: ImportResult) -> list[Person]:
+    """Returns the people who are not on the list."""
     known = {person.id: person for person in session.scalars(select(Person))}
     missing = known.keys() - {member.id for member in listed.members}
     without_zeros = {each.lstrip("0"): each for each in missing if each.isdigit()}
-    has_limits = any(group.hours for group in session.scalars(select(Group)))
-    for member in listed.members:  # first, so that two people can swap cards
-        person, details = known.get(member.id), member.details
-        if (
-            person
-            and person.card
-            and "card" in details.model_fields_set
-            and details.card != person.card
-        ):
-            with at_line(listed.file, member.line):
-                _refuse_lost_zeros("card", details.card, person.card)
-            person.card = None
-            result.updated[member.id] = ["card cleared"] if details.card is None else []
-    session.flush()
+    cleared = _take_back_cards(listed, known)
+    editor, now = Editor(session), site.clock.now().wall
+    # Where groups have hours, a misspelt new one would let someone in at any time.
+    may_add_groups = not any(group.hours for group in editor.groups.by_key.values())
     for member in listed.members:
         with at_line(listed.file, member.line):
             group = member.details.group
-            if group and not lookup_group(session, group) and not has_limits:
-                # Where groups have hours, a misspelt one would let someone in at any time.
-                session.add(Group(name=clean_group(group), hours=[]))
-                result.new_groups.append(clean_group(group))
-            if member.id not in known:
+            if group and may_add_groups and not editor.groups.lookup(group):
+                result.new_groups.append(editor.groups.add(group).name)
+            if (person := known.get(member.id)) is None:
                 _refuse_lost_zeros("ID", member.id, without_zeros.get(member.id.lstrip("0")))
-                set_details(session, new_person(session, member.id, now), member.details)
+                editor.apply(new_person(session, member.id, now), member.details)
                 result.added.append(member.id)
                 continue
-            person = known[member.id]
-            changed = result.updated.pop(member.id, []) + set_details(
-                session, person, member.details
-            )
+            changed = editor.apply(person, member.details)
+            if member.id in cleared:
+                changed.append("card cleared")
             if person.suspended_by == BY_IMPORT:
                 person.suspended_by = None
                 changed.append("suspension lifted")
@@ -92,11 +78,29 @@ def _apply(
                 result.updated[member.id] = changed
             else:
                 result.unchanged += 1
-    for person_id in sorted(missing) if suspend_missing else ():
-        is_last_admin = known[person_id].role and active_admins(session) == [known[person_id]]
-        if known[person_id].suspended_by is None and not is_last_admin:
-            known[person_id].suspended_by = BY_IMPORT
-            result.suspended.append(person_id)
+    return [known[person_id] for person_id in sorted(missing)]
+
+
+def _take_back_cards(listed: MemberList, known: dict[str, Person]) -> set[str]:
+    """Before any is given out, so that two people can swap. Returns who is left without one."""
+    cleared = set()
+    for member in listed.members:
+        person, card = known.get(member.id), member.details.card
+        if person and "card" in member.details.model_fields_set and person.card not in (None, card):
+            with at_line(listed.file, member.line):
+                _refuse_lost_zeros("card", card, person.card)
+            person.card = None
+            if card is None:
+                cleared.add(member.id)
+    return cleared
+
+
+def _suspend(session: Session, missing: list[Person], result: ImportResult) -> None:
+    for person in missing:
+        is_last_admin = person.role and active_admins(session) == [person]
+        if person.suspended_by is None and not is_last_admin:
+            person.suspended_by = BY_IMPORT
+            result.suspended.append(person.id)
 
 
 def _refuse_lost_zeros(what: str, listed: str | None, stored: str | None) -> None:

@@ -1,7 +1,7 @@
 """Turn the rows of a member list into people's details, or name the line that is wrong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -54,6 +54,10 @@ def read_members(table: Table, file: str, order: DateOrder | None) -> MemberList
                     raise PersonError(f"the {key[0]} {key[1]} is also on line {first_lines[key]}")
             members.append(member)
     return MemberList(file, members, [name for name in table[0][1] if name and name not in COLUMNS])
+
+
+def member_rows(people: Iterable[object]) -> Iterator[list[object]]:
+    return ([getattr(person, column) for column in COLUMNS] for person in people)
 
 
 def _details(row: Row, order: DateOrder | None) -> Details:

@@ -1,5 +1,6 @@
 """Find, add and change people."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,15 +12,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from palmgate.access.details import Details
-from palmgate.access.people import PersonError, clean_card, clean_id, clean_name
+from palmgate.access.people import PersonError, clean_id
 from palmgate.access.pins import check_pin, hash_secret, secret_matches
 from palmgate.access.roles import Role
-from palmgate.service.groups import find_group
+from palmgate.service.editing import Editor
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.tables import Person
 
-BY_ADMIN = "admin"
 LAST_ADMIN = "that is the last admin: make another one first"
 
 
@@ -135,7 +135,7 @@ def add_person(site: Site, person_id: str, details: Details, actor: str) -> Pers
         if lookup_person(change.session, person_id):
             raise PersonError(f"the ID {person_id!r} is taken")
         person = new_person(change.session, person_id, site.clock.now().wall)
-        reason = "; ".join(["added", *set_details(change.session, person, details)])
+        reason = "; ".join(["added", *Editor(change.session).apply(person, details)])
         change.happenings.append(site.happening(Event.CHANGED, actor, person.id, reason))
         return PersonRecord.of(person)
 
@@ -143,36 +143,11 @@ def add_person(site: Site, person_id: str, details: Details, actor: str) -> Pers
 def edit_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
     with site.turn, site.change() as change, keeping_an_admin(change.session):
         person = find_person(change.session, person_id)
-        if changed := set_details(change.session, person, details):
+        if changed := Editor(change.session).apply(person, details):
             change.happenings.append(
                 site.happening(Event.CHANGED, actor, person.id, "; ".join(changed))
             )
         return PersonRecord.of(person)
-
-
-def set_details(session: Session, person: Person, details: Details) -> list[str]:
-    """Returns what changed, for the log. That outlives people, so it gets no name or card."""
-    wanted = details.model_dump(exclude_unset=True)
-    if "name" in wanted:
-        wanted["name"] = clean_name(details.name) or person.id
-    if "group" in wanted:
-        wanted["group"] = find_group(session, details.group).name if details.group else None
-    if "card" in wanted:
-        card = wanted["card"] = clean_card(details.card or "")
-        if card and card != person.card and (holder := card_holder(session, card)):
-            raise PersonError(f"the card {card} belongs to {holder.id}")
-    if "suspended" in wanted:
-        wanted["suspended_by"] = BY_ADMIN if wanted.pop("suspended") else None
-    changed = []
-    for field, value in wanted.items():
-        if getattr(person, field) != value:
-            setattr(person, field, value)
-            changed.append(_described(field, value))
-    if (person.valid_from or date.min) > (person.valid_until or date.max):
-        raise PersonError(
-            f"valid_from {person.valid_from} is after valid_until {person.valid_until}"
-        )
-    return changed
 
 
 def card_holder(session: Session, card: str) -> Person | None:
@@ -204,16 +179,4 @@ def pin_pepper(site: Site) -> bytes:
 
 
 def _folded(text: str) -> str:
-    if not text.isascii():
-        text = "".join(
-            c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
-        )
-    return text.casefold()
-
-
-def _described(field: str, value: object) -> str:
-    if field == "suspended_by":
-        return "suspended" if value else "suspension lifted"
-    if value is None:
-        return f"{field} cleared"
-    return f"{field} set" if field in ("name", "card") else f"{field} = {value}"
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()

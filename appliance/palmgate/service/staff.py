@@ -12,13 +12,13 @@ from palmgate.access.details import Details
 from palmgate.access.people import PersonError, clean_name
 from palmgate.access.pins import hash_secret
 from palmgate.access.roles import Role
+from palmgate.service.editing import Editor
 from palmgate.service.people import (
     find_person,
     keeping_an_admin,
     lookup_person,
     new_person,
     pin_pepper,
-    set_details,
 )
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -69,8 +69,7 @@ def make_admin_by_code(site: Site, person_id: str, name: str, password: str) -> 
         person = lookup_person(session, person_id) or new_person(
             session, person_id, site.clock.now().wall
         )
-        set_details(
-            session,
+        Editor(session).apply(
             person,
             Details(name=name or person.name, suspended=False, valid_from=None, valid_until=None),
         )

@@ -2,14 +2,14 @@
 
 import hmac
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Select, column, delete, select
+from sqlalchemy import Select, column, delete, insert, select
 from sqlalchemy.orm import Session
 
 from palmgate.store.files import write_private
@@ -84,26 +84,21 @@ class AuditLog:
         self._head_file = keyring.folder / HEAD_FILE
         self._head = self._read_head()
 
-    def append(self, session: Session, happening: Happening) -> Link:
-        """Add an entry. Once the session has committed, pass the result to `advance`."""
+    def append(self, session: Session, happenings: Sequence[Happening]) -> Link:
+        """Add entries. Once the session has committed, pass the result to `advance`."""
         last = session.execute(_STORED.order_by(LogEntry.seq.desc()).limit(1)).first()
-        previous = Link(last.seq, last.mac) if last else self._start(session)
-        if self._head and self._head.seq >= previous.seq:
-            previous = self._head  # so that new entries never paper over missing ones
-        entry = LogEntry(seq=previous.seq + 1, **vars(happening))
-        if entry.score is not None:
-            entry.score = float(entry.score) + 0.0  # as SQLite returns it, which has no -0.0
-        fields = (
-            stored_time(entry.at),
-            entry.event,
-            entry.actor,
-            entry.person,
-            entry.reason,
-            entry.score,
-        )
-        entry.mac = self._mac(previous, entry.seq, entry.clock_trusted, *fields)
-        session.add(entry)
-        return Link(entry.seq, entry.mac)
+        link = Link(last.seq, last.mac) if last else self._start(session)
+        if self._head and self._head.seq >= link.seq:
+            link = self._head  # so that new entries never paper over missing ones
+        rows = []
+        for each in happenings:
+            # As SQLite will return it, which has no -0.0.
+            score = None if each.score is None else float(each.score) + 0.0
+            fields = stored_time(each.at), each.event, each.actor, each.person, each.reason, score
+            link = Link(link.seq + 1, self._mac(link, link.seq + 1, each.clock_trusted, *fields))
+            rows.append(vars(each) | vars(link) | {"score": score})
+        session.execute(insert(LogEntry), rows)
+        return link
 
     def advance(self, link: Link) -> None:
         write_private(self._head_file, link.sealed(self._head_key, HEAD_FILE))

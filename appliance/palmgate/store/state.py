@@ -66,8 +66,8 @@ class State:
             link: Link | None = None
             with self.database.session() as session:
                 yield (change := Change(session, list(happenings)))
-                for happening in change.happenings:
-                    link = self.audit.append(session, happening)
+                if change.happenings:
+                    link = self.audit.append(session, change.happenings)
             if link:
                 # The change stands either way, and the next entry brings the head up to date.
                 with suppress(OSError):

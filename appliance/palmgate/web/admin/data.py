@@ -13,7 +13,7 @@ from starlette.background import BackgroundTask
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
 from palmgate.service import backup, importing, log, people
-from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, read_members
+from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, member_rows, read_members
 from palmgate.store.archive import BackupKey
 from palmgate.tables import FOR_EXCEL, parse_table, read_table, write_rows
 from palmgate.web.context import Admin, AdminOrInstaller, TheParts, TheSite
@@ -108,6 +108,6 @@ async def import_list(
 @routes.get("/people.csv")
 def export_list(site: TheSite, who: Admin) -> Response:
     text, records = io.StringIO(), people.list_people(site)
-    write_rows(text, COLUMNS, ([getattr(each, column) for column in COLUMNS] for each in records))
+    write_rows(text, COLUMNS, member_rows(records))
     log.note_export(site, f"list of {len(records)} people", who.actor)
     return Response(text.getvalue().encode(FOR_EXCEL), media_type="text/csv")

@@ -1,0 +1,53 @@
+"""Apply details to people, with the checks that every way of editing shares."""
+
+from datetime import date
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from palmgate.access.details import Details
+from palmgate.access.people import PersonError, clean_card, clean_name
+from palmgate.service.groups import Groups
+from palmgate.store.tables import Person
+
+BY_ADMIN = "admin"
+
+
+class Editor:
+    """Reads groups and cards once, since the door waits while a long list is imported."""
+
+    def __init__(self, session: Session) -> None:
+        self.groups = Groups(session)
+        with_cards = select(Person.card, Person.id).where(Person.card.is_not(None))
+        self._card_holders = dict(session.execute(with_cards).all())
+
+    def apply(self, person: Person, details: Details) -> list[str]:
+        """Returns what changed, for the log. That outlives people, so it gets no name or card."""
+        wanted = details.model_dump(exclude_unset=True)
+        if "name" in wanted:
+            wanted["name"] = clean_name(details.name) or person.id
+        if "group" in wanted:
+            wanted["group"] = self.groups.find(details.group).name if details.group else None
+        if "card" in wanted:
+            card = wanted["card"] = clean_card(details.card or "")
+            if card and (holder := self._card_holders.setdefault(card, person.id)) != person.id:
+                raise PersonError(f"the card {card} belongs to {holder}")
+        if "suspended" in wanted:
+            wanted["suspended_by"] = BY_ADMIN if wanted.pop("suspended") else None
+        changed = []
+        for field, value in wanted.items():
+            if getattr(person, field) != value:
+                setattr(person, field, value)
+                changed.append(_described(field, value))
+        first, last = person.valid_from, person.valid_until
+        if (first or date.min) > (last or date.max):
+            raise PersonError(f"valid_from {first} is after valid_until {last}")
+        return changed
+
+
+def _described(field: str, value: object) -> str:
+    if field == "suspended_by":
+        return "suspended" if value else "suspension lifted"
+    if value is None:
+        return f"{field} cleared"
+    return f"{field} set" if field in ("name", "card") else f"{field} = {value}"
