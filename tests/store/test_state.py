@@ -94,6 +94,14 @@ def test_models_are_rebuilt_from_the_stored_placements(state, statement):
     assert sql(state, "SELECT count(*) FROM hands WHERE model_version = 0") == [(0,)]
 
 
+def test_a_rebuilt_model_works_although_it_cannot_be_saved(state):
+    sql(state, "UPDATE hands SET model_version = 0")
+    with closing(open_site(state)) as site:
+        site.state.database._driver.execute("PRAGMA query_only = ON")
+        assert recognizing.identify(site, hand(ALICE)).person == "007"
+    assert sql(state, "SELECT DISTINCT model_version FROM hands") == [(0,)]
+
+
 @pytest.mark.parametrize(
     ("damage", "named"),
     [

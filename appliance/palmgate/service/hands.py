@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from sqlalchemy import select
@@ -9,9 +10,10 @@ from sqlalchemy.orm import Session
 
 from palmgate.errors import PalmgateError
 from palmgate.progress import Progress
-from palmgate.recognition.model import HandModel, train
+from palmgate.recognition.model import MODEL_VERSION, HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.search import Index, IndexEntry
+from palmgate.store.database import DatabaseError
 from palmgate.store.keys import SealError
 from palmgate.store.state import State
 from palmgate.store.tables import EnrolledHand
@@ -80,15 +82,15 @@ class EnrolledHands:
         return {key: entry for key, entry in entries.items() if entry}
 
     def _load_model(self, key: str) -> HandModel:
-        try:
-            with self._state.database.session() as session:
-                return self._state.templates.model(session, find_hand(session, key))
-        except SealError:
-            return self._rebuild(key)
+        with suppress(SealError), self._state.database.session() as session:
+            if (hand := find_hand(session, key)).model_version == MODEL_VERSION:
+                return self._state.templates.model(session, hand)
+        return self._rebuild(key)
 
     def _rebuild(self, key: str) -> HandModel:
         model = train(self.placements(key))
-        with self._state.database.session() as session:
+        # It is only a cache, so a full disk must not keep anyone out.
+        with suppress(DatabaseError), self._state.database.session() as session:
             self._state.templates.save_model(session, find_hand(session, key), model)
         return model
 
