@@ -61,6 +61,7 @@ def test_any_rotation_and_size_is_located(degrees, scale):
         (lambda image: image // 12, "dark"),
         (lambda image: cv2.multiply(image, (3, 3, 3, 0)), "glare"),
         (lambda image: defects.blur(image, 1.2), "blurred"),
+        (lambda image: defects.haze(np.roll(image, (-70, 150), (0, 1)), 1), "blurred"),
         (defects.glove, "covered"),
         (lambda image: image[:470], "cut_off"),
         (lambda image: image[170:], "cut_off"),

@@ -11,6 +11,8 @@ from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Patches
 
 SITE_HANDS = 16  # the most recent enrollments, which carry the camera's present faults
+# Blur leaves mostly what people share, so a soft probe is up to this much nearer to any stranger.
+BLUR_DISCOUNT = 0.08
 NEAREST = 3  # averaged, so that one chance resemblance does not turn the right person away
 
 
@@ -24,8 +26,8 @@ def generated_prototypes(channel: Channel, with_fingers: bool) -> Floats:
     return np.array([channel.blocks(sample) for sample in generated_samples(with_fingers)])
 
 
-def no_distance(channel: Channel, similarities: Floats) -> Floats:
+def no_distance(channel: Channel, similarities: Floats, softness: float = 0) -> Floats:
     """Eq. 3's d2, from similarities to NO prototypes along the last axis."""
     nearest = np.sort(similarities, axis=-1)[..., -NEAREST:]
     distance: Floats = np.minimum(1 - nearest.mean(axis=-1), channel.no_distance_cap)
-    return distance
+    return distance * (1 - BLUR_DISCOUNT * softness)

@@ -98,7 +98,7 @@ class Gallery:
         is_claimed = np.array(keys, str)[:, None] == np.array(no_hands, str)
         generated = np.tile(probe.generated_similarities(channel), (len(keys), 1))
         no_class = np.hstack([np.where(is_claimed, -1, others), generated])
-        return 1 - claimed, no_distance(channel, no_class)
+        return 1 - claimed, no_distance(channel, no_class, probe.softness)
 
     def marks_explain(self, probe: Probe, key: str) -> bool:
         similarity = float(self._similarities(probe, PALM_MEDIUM, [key])[0])

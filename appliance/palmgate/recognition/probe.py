@@ -12,6 +12,7 @@ from palmgate.recognition.geometry import measure
 from palmgate.recognition.no_set import generated_prototypes
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand
+from palmgate.vision.quality import softness
 
 
 class Probe:
@@ -19,6 +20,7 @@ class Probe:
         self.hand = hand
         self.patches = hand.patches()
         self.channels = channels_for(self.patches)
+        self.softness = softness(hand.palm)
         self._fields: dict[str, Floats] = {}
         self._windows: dict[str, Windows] = {}
         self._generated: dict[str, Floats] = {}

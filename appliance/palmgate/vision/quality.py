@@ -9,9 +9,11 @@ from palmgate.vision.retry import RetryReason, UnusableError
 
 MIN_LEVEL = 18
 MAX_SATURATED = 0.22  # a wet patch may hide a tenth of the palm, which is 18% of its square
-# Over 4,000 real palms from three cameras, sharpness was 0.36 to 0.95 and repetition under 0.15.
-MIN_SHARPNESS = 0.33
-MAX_SHARPNESS = 1.15
+# On over 4,000 real palms from three cameras, focus was 0.30 or more, grain under 0.96 and
+# repetition under 0.15.
+MIN_FOCUS = 0.275
+FULL_FOCUS = 0.36  # 1 real palm in 300 has less
+MAX_GRAIN = 1.15
 MAX_REPETITION = 0.24
 REPEAT_LAGS_PX = (12, 48)
 EDGE_TOLERANCE_PX = 4
@@ -26,16 +28,27 @@ def check_quality(hand: Hand) -> None:
         raise UnusableError(RetryReason.DARK)
     if saturated_share(palm) > MAX_SATURATED:
         raise UnusableError(RetryReason.GLARE)
-    ratio = sharpness(palm)
-    if ratio < MIN_SHARPNESS:
+    if focus(palm) < MIN_FOCUS:
         raise UnusableError(RetryReason.BLURRED)
-    if ratio > MAX_SHARPNESS or repetition(palm) > MAX_REPETITION:
+    if grain(palm) > MAX_GRAIN or repetition(palm) > MAX_REPETITION:
         raise UnusableError(RetryReason.COVERED)
 
 
-def sharpness(palm: Image) -> float:
-    """Fine detail over coarse detail. Skin has some of both."""
-    return float(np.abs(band(palm, 0.8)).mean() / (np.abs(band(palm, 2.5)).mean() + 1e-6))
+def focus(palm: Image) -> float:
+    """Fine detail over coarse detail in the softest quarter, since a smear blurs only a part."""
+    fine, coarse = _detail(palm)
+    return float(np.percentile(fine / coarse, 25))
+
+
+def softness(palm: Image) -> float:
+    """From 0 for a palm in focus, to 1 for the most blurred that is still usable."""
+    return float(np.interp(focus(palm), (MIN_FOCUS, FULL_FOCUS), (1, 0)))
+
+
+def grain(palm: Image) -> float:
+    """Fine detail over coarse detail in the whole palm. Cloth has too much."""
+    fine, coarse = _detail(palm)
+    return float(fine.mean() / coarse.mean())
 
 
 def repetition(palm: Image) -> float:
@@ -56,6 +69,12 @@ def band(palm: Image, sigma_px: float) -> Floats:
     """Relative changes of brightness, over one octave of sizes."""
     log = np.log(palm.astype(np.float32) + 4)
     return cv2.GaussianBlur(log, (0, 0), sigma_px) - cv2.GaussianBlur(log, (0, 0), 2 * sigma_px)
+
+
+def _detail(palm: Image) -> list[Floats]:
+    """The strength of a fine and a coarse band, in each of 8 by 8 regions."""
+    bands = (np.abs(band(palm, sigma_px)) + 1e-7 for sigma_px in (0.8, 2.5))
+    return [cv2.resize(each, (8, 8), interpolation=cv2.INTER_AREA) for each in bands]
 
 
 def _palm_in_view(shape: Shape) -> bool:

@@ -30,6 +30,16 @@ def smear(frame: Frame, strength: float = 1) -> Frame:
     return _scaled(softened, 1 + 0.04 * strength * _noise(*frame.shape[:2], 5, 3.5))
 
 
+def haze(frame: Frame, strength: float = 1) -> Frame:
+    """A greasy spot that blurs part of the palm, and leaves the rest sharp."""
+    height, width = frame.shape[:2]
+    rows, columns = np.ogrid[:height, :width]
+    off_center = ((columns / width - 0.62) / 0.16) ** 2 + ((rows / height - 0.54) / 0.17) ** 2
+    spot = np.exp(-(off_center**2)).astype(np.float32)
+    milky = cv2.convertScaleAbs(blur(frame, 1.6 * strength), alpha=0.85, beta=30)
+    return cv2.blendLinear(milky, frame, spot, 1 - spot)
+
+
 def sensor_pattern(frame: Frame, strength: float = 1) -> Frame:
     return _scaled(frame, 1 + 0.05 * strength * _noise(*frame.shape[:2], 1.3, 1.3))
 
@@ -59,7 +69,7 @@ def glove(frame: Frame, strength: float = 1) -> Frame:
 
 DEFECTS: dict[str, Defect] = {
     defect.__name__: defect
-    for defect in (scratches, streaks, smear, sensor_pattern, glare, blur, glove)
+    for defect in (scratches, streaks, smear, haze, sensor_pattern, glare, blur, glove)
 }
 
 
