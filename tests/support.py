@@ -119,6 +119,7 @@ def palmgate(*arguments, env=None):
         env=os.environ | (env or {}),
     )
     assert "Traceback" not in result.stderr, result.stderr
+    assert "palmgate: unexpected" not in result.stderr, result.stderr
     return result
 
 

@@ -9,18 +9,22 @@ from palmgate.evaluation.protocol import read_protocol
 from palmgate.evaluation.trial import Matrix
 from palmgate.tables import write_table
 from palmgate_hardware.sim.hands import empty_platform
-from support import ALICE, BOB, CAROL, STRANGER, hand, lines, palmgate, png, save
+from support import ALICE, BOB, CAROL, STRANGER, error_line, hand, lines, palmgate, png, save
 
 
 def test_scores_cover_every_pair_even_where_a_photo_was_unusable(tmp_path):
     for seed in (ALICE, BOB, CAROL):
         save(tmp_path / "set" / f"0{seed}", seed, (1, 2, 3, 10))
     save(tmp_path / "set/stranger", STRANGER)
-    for spoiled in ("02/2-10.png", "03/3-1.png"):
-        (tmp_path / "set" / spoiled).write_bytes(png(empty_platform()))
+    (tmp_path / "set/02/2-10.png").write_bytes(png(empty_platform()))
+    (tmp_path / "set/03/3-1.png").write_bytes(b"")
     result = palmgate("evaluate", tmp_path / "set", "--json", "--scores", tmp_path / "scores.csv")
+    assert "3-1.png: the file is empty" in error_line(result)
     (summary,) = lines(result)
-    assert (summary["unusable"], list(summary["not_enrolled"])) == ({"no_hand": 2}, ["03"])
+    assert (summary["unusable"], list(summary["not_enrolled"])) == (
+        {"no_hand": 1, "bad_photo": 1},
+        ["03"],
+    )
     errors = summary["verification"]
     assert (errors["genuine"], errors["false_rejects"], errors["false_accepts"]) == (3, 2, 0)
     assert (summary["search"]["missed"], summary["search"]["false_accepts_if_unenrolled"]) == (2, 0)

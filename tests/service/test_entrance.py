@@ -207,6 +207,19 @@ def test_open_hours_wait_for_the_first_authorized_person_each_day(at_door, site,
     assert len(at_door.door.orders) == 3
 
 
+def test_open_hours_do_not_resume_by_themselves_after_a_fault(at_door, site, monkeypatch):
+    def fail(*_, **__):
+        raise DeviceError("no answer")
+
+    configure(site, door={"open_hours": ["mon 09:00-17:00"]})
+    at_door.hand(ALICE)
+    with monkeypatch.context() as patch, pytest.raises(DeviceError):
+        patch.setattr(at_door.door, "unlock", fail)
+        at_door.entrance.tick()
+    at_door.entrance.tick()
+    assert at_door.door.orders == [5, "standing"]
+
+
 def test_lockdown_locks_at_once_and_refuses_every_way_in(at_door, site):
     configure(site, door={"open_hours": ["mon 09:00-17:00"]})
     at_door.edit(no_hand_until=date.max)

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import traceback
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -94,4 +95,7 @@ def run() -> None:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except typer.Abort:
         complain("stopped")
+    except Exception as error:  # Python's own exit status of 1 would read as a rejection
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        complain(f"unexpected {error!r} at {Path(place.filename).name}:{place.lineno}")
     sys.exit(EXIT_ERROR)

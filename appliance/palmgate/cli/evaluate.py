@@ -6,13 +6,21 @@ from typing import Annotated
 
 import typer
 
-from palmgate.cli.output import one_line, print_json, print_table, progress_bar
+from palmgate.cli.output import (
+    EXIT_ERROR,
+    complain,
+    one_line,
+    print_json,
+    print_table,
+    progress_bar,
+)
 from palmgate.cli.photos import AsJson
 from palmgate.errors import PalmgateError
 from palmgate.evaluation.door import run_door
 from palmgate.evaluation.metrics import Errors, Summary, summarize
 from palmgate.evaluation.protocol import Sample, read_protocol
 from palmgate.evaluation.trial import Trial
+from palmgate.vision.photo import BAD_PHOTO
 
 
 class Method(StrEnum):
@@ -32,7 +40,7 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Write a page with curves and worst cases.")
     ] = None,
     json: AsJson = False,
-) -> None:
+) -> int:
     """Measure error rates on a folder with a protocol.csv, or with a subfolder for each hand."""
     if crops and method is not Method.DOOR:
         raise PalmgateError(f"the {method} method needs whole hands, so it cannot take --crops")
@@ -50,6 +58,10 @@ def evaluate(
         page = write_report(trial, summary, folder.resolve().name, report)
         if not json:
             print(f"\nWrote {page}.")
+    unreadable = {s: failure for s, failure in trial.unusable.items() if failure.code == BAD_PHOTO}
+    for sample, failure in unreadable.items():
+        complain(f"{sample.file}: {failure.advice}")
+    return EXIT_ERROR if unreadable else 0
 
 
 def _run(method: Method, samples: list[Sample], *, crops: bool, in_full: bool) -> Trial:

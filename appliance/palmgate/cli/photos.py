@@ -17,7 +17,7 @@ from palmgate.service.recognizing import Verdict
 from palmgate.vision import hand as vision
 from palmgate.vision.arrays import Image
 from palmgate.vision.overlay import draw_overlay
-from palmgate.vision.photo import PhotoError, read_photo
+from palmgate.vision.photo import BAD_PHOTO, PhotoError, read_photo
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import UnusableError
 
@@ -97,7 +97,7 @@ def _report(
         try:
             line |= describe(Path(photo), read_photo(Path(photo)))
         except PhotoError as error:
-            line |= {"outcome": "error", "code": "bad_photo", "reason": error.cause}
+            line |= {"outcome": "error", "code": BAD_PHOTO, "reason": error.cause}
         if json:
             print_json(line)
         elif line["outcome"] == "error":

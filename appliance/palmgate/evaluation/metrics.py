@@ -56,7 +56,7 @@ def summarize(trial: Trial) -> Summary:
     return Summary(
         trial.method,
         len(trial.samples),
-        dict(Counter(map(str, trial.unusable.values()))),
+        dict(Counter(str(failure.code) for failure in trial.unusable.values())),
         len(trial.hands),
         trial.not_enrolled,
         errors(trial.result, trial.genuine),

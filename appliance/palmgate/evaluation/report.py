@@ -69,7 +69,8 @@ def _rates(trial: Trial) -> dict[str, Rate]:
 
 
 def _cases(trial: Trial, goodness: Floats) -> dict[str, str]:
-    enrolled_with = {s.hand: s for s in reversed(trial.samples) if s.role is Role.ENROLL}
+    usable = [sample for sample in trial.samples if sample not in trial.unusable]
+    enrolled_with = {s.hand: s for s in reversed(usable) if s.role is Role.ENROLL}
     cases = {}
     for cell in np.argsort(goodness, axis=None)[:WORST_CASES]:
         row, column = divmod(int(cell), len(trial.hands))

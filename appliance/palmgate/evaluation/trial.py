@@ -13,11 +13,17 @@ from palmgate.evaluation.protocol import Role, Sample
 from palmgate.progress import Progress, map_parallel
 from palmgate.tables import write_table
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.photo import read_photo
-from palmgate.vision.retry import RetryReason, UnusableError
+from palmgate.vision.photo import BAD_PHOTO, PhotoError, read_photo
+from palmgate.vision.retry import UnusableError
 
 Acquired = TypeVar("Acquired")
 Loader = Callable[[Sample], Image]
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: str
+    advice: str
 
 
 def load_photo(sample: Sample) -> Image:
@@ -30,7 +36,7 @@ class Acquisition(Generic[Acquired]):
 
     samples: Sequence[Sample]
     usable: dict[Sample, Acquired]
-    unusable: dict[Sample, RetryReason]
+    unusable: dict[Sample, Failure]
 
     @classmethod
     def run(
@@ -40,19 +46,21 @@ class Acquisition(Generic[Acquired]):
         load: Loader,
         progress: Progress,
     ) -> "Acquisition[Acquired]":
-        def attempt(sample: Sample) -> Acquired | RetryReason:
+        def attempt(sample: Sample) -> Acquired | Failure:
             try:
                 return acquire(load(sample))
             except UnusableError as error:
-                return error.reason
+                return Failure(error.reason, error.reason.advice)
+            except PhotoError as error:
+                return Failure(BAD_PHOTO, error.cause)
 
         results = dict(
             zip(samples, map_parallel(attempt, samples, progress, "Reading"), strict=True)
         )
         return cls(
             samples,
-            {sample: got for sample, got in results.items() if not isinstance(got, RetryReason)},
-            {sample: got for sample, got in results.items() if isinstance(got, RetryReason)},
+            {sample: got for sample, got in results.items() if not isinstance(got, Failure)},
+            {sample: got for sample, got in results.items() if isinstance(got, Failure)},
         )
 
     @cached_property
@@ -150,7 +158,7 @@ class Trial:
     samples: Sequence[Sample]
     probes: list[Sample]
     hands: list[str]
-    unusable: dict[Sample, RetryReason]
+    unusable: dict[Sample, Failure]
     not_enrolled: dict[str, str]  # why, by hand
     result: Matrix
     parts: dict[str, Matrix] = field(default_factory=dict)  # stages and variants, by name

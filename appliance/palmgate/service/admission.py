@@ -73,10 +73,14 @@ class Admission:
         """Keep a scheduled unlock going, or end it. Call this more often than `RENEWAL_S`."""
         if self._opened is None:
             return
-        if self._opened in self._open_windows():
-            self.door.unlock(RENEWAL_S, standing=True)
-        else:
-            self.end_open_hours()
+        is_renewed = False
+        try:
+            if self._opened in self._open_windows():
+                self.door.unlock(RENEWAL_S, standing=True)
+                is_renewed = True
+        finally:
+            if not is_renewed:  # after a fault too, so that its end does not unlock by itself
+                self.end_open_hours()
 
     def end_open_hours(self) -> None:
         if self._opened:

@@ -23,12 +23,7 @@ class SiteClock:
     def now(self) -> Moment:
         reading = self._read()
         moment = judge_clock(self._last, reading)
-        # Moving on only once a minute keeps many small steps from adding up to a jump unseen.
-        if moment.trusted and (
-            reading.boot_id != self._last.boot_id
-            or not self._last.vouched
-            or reading.uptime_s - self._last.uptime_s > 60
-        ):
+        if moment.trusted:
             self._last = replace(reading, vouched=True)
         return moment
 

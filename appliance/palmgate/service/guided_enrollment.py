@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from palmgate.errors import PalmgateError
 from palmgate.recognition.decision import Outcome
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import HandsInMemory, acquire
@@ -22,7 +21,6 @@ from palmgate.service.site import Site
 from palmgate.vision.arrays import Image
 from palmgate.vision.hand import Hand
 from palmgate.vision.retry import UnusableError
-from palmgate_hardware.errors import DeviceError
 
 UNWATCHED_S = 5.0  # the page has gone, and the door must not stay deaf
 TROUBLE_AFTER = 3  # failed placements in a row, after which the other hand or a PIN is suggested
@@ -91,7 +89,7 @@ class GuidedEnrollment:
             )
         except UnusableError as error:
             view = replace(view, feedback=error.reason)
-        except (PalmgateError, DeviceError, OSError) as error:
+        except Exception as error:  # it ends this enrollment, and never the door's own work
             view = replace(view, stage=Stage.FAILED, feedback=None, error=str(error))
         self._failures = 0 if view.feedback == "good" else self._failures + 1
         self._view = replace(view, struggling=self._failures >= TROUBLE_AFTER)

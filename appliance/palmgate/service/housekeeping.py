@@ -27,7 +27,7 @@ def keep_house(site: Site) -> None:
         try:
             chore(site)
             site.report(part, None)
-        except (PalmgateError, OSError) as error:
+        except Exception as error:
             site.report(part, f"{part} failed: {error}")
     site.note(clock=site.clock.save)
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Image = NDArray[Any]
 Floats = NDArray[Any]
 
+SATURATED_LEVEL = 250
+
 
 def length(vector: Floats) -> float:
     return float(np.hypot(vector[0], vector[1]))

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image, affine, cut, length, normal, scaling, shrink
+from palmgate.vision.arrays import (
+    SATURATED_LEVEL,
+    Floats,
+    Image,
+    affine,
+    cut,
+    length,
+    normal,
+    scaling,
+    shrink,
+)
 from palmgate.vision.landmarks import Landmarks, Side, find_landmarks
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.segmentation import Silhouette, silhouettes
@@ -15,7 +25,6 @@ SPAN_PX = 96
 SIZE_PX = (448, 424)
 ORIGIN = np.array([239.5, 247.5])  # midway between the outer valleys
 PADDING_PX = 12  # of background kept around the hand; the rest of the frame is dropped
-SATURATED_LEVEL = 250
 MAX_BURNT_GREEN = 0.02
 MIN_SPAN_PX = 64  # in the frame; enlarging more than this blurs the creases
 

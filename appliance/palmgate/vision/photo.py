@@ -13,6 +13,7 @@ from PIL import ImageOps, UnidentifiedImageError
 from palmgate.errors import PalmgateError
 from palmgate.vision.arrays import Image
 
+BAD_PHOTO = "bad_photo"  # the code in results
 MAX_PIXELS = 64_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")

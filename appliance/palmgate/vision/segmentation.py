@@ -4,13 +4,13 @@ A thumbnail split by Otsu's method gives a rough blob. The colors of its palm an
 background then classify each pixel of a close-up, in which every palm has the same size.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image, affine, shrink, transform
+from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, affine, shrink, transform
 from palmgate.vision.masks import (
     fill_holes,
     groove_depth,
@@ -26,7 +26,9 @@ MIN_BLOB_RADIUS_PX = 4
 MIN_CONTRAST = 12  # grey levels between skin and background
 MIN_CHROMA = 0.05  # of skin over background; below it, color tells nothing
 MIN_SKINNESS = 0.3  # under one half, because a finger's sides are shaded
-GROOVE_DEPTHS = (0.4, 0.25)
+SURE_PLATFORM, SURE_SKIN = 0.12, 0.7  # skinness on a light platform; edges decide in between
+MIN_PLATFORM_SHARE = 0.3  # of a region without edges, for all of it to count as platform
+GROOVE_DEPTHS = (0.4, 0.25)  # that part fingers, tried in turn
 EDGE_STEPS = (6.0, 3.0)  # grey levels a pixel that make an edge, tried in turn
 REDNESS = (0.0, -1.0, 1.0)  # BGR weights that also leave out yellow pegs
 WARMTH = (-0.7, -0.3, 1.0)  # and these the pink light between fingers on a white platform
@@ -110,7 +112,7 @@ def _classify(
     if by_color and high - low > MIN_CHROMA:
         chroma = (_chroma(pixels, weights) - low) / (high - low)
         if not on_light:
-            chroma[close_up[..., 2] >= 250] = 1  # burnt-out skin has lost its color
+            chroma[close_up[..., 2] >= SATURATED_LEVEL] = 1  # burnt-out skin has lost its color
         # On a light platform, shadows are as dark as skin and only color tells them apart.
         skinness = chroma if on_light else np.minimum(skinness, chroma)
     return skinness, brightness
@@ -119,10 +121,9 @@ def _classify(
 def _masks(
     close_up: Image, skinness: Floats, brightness: Floats, on_light: bool
 ) -> Iterator[Image]:
+    readings: Iterable[Image] = [skinness > MIN_SKINNESS]
     if on_light:
-        readings = (_snap_to_edges(close_up, skinness, brightness, edge) for edge in EDGE_STEPS)
-    else:
-        readings = (skinness > level for level in [MIN_SKINNESS])
+        readings = (_snap_to_edges(close_up, skinness, brightness, step) for step in EDGE_STEPS)
     for is_skin in readings:
         yield _tidy(is_skin)
         # Fingers that touch are parted along the groove between them.
@@ -139,17 +140,19 @@ def _snap_to_edges(
     So whatever can be reached from the platform without crossing an edge is platform too.
     """
     pen = np.ones((3, 3), np.uint8)
-    edges = cv2.Canny(
-        cv2.GaussianBlur(close_up, (0, 0), 0.6), 8 * edge_step, 16 * edge_step, L2gradient=True
-    )
+    smooth, sobel_step = cv2.GaussianBlur(close_up, (0, 0), 0.6), 8 * edge_step
+    edges = cv2.Canny(smooth, sobel_step, 2 * sobel_step, L2gradient=True)
     count, regions = cv2.connectedComponents(1 - np.sign(cv2.dilate(edges, pen)), connectivity=4)
-    plain = np.bincount(regions.ravel(), (skinness < 0.12).ravel(), count) / np.bincount(
-        regions.ravel(), None, count
-    ).clip(1)
-    is_platform = (plain > 0.3)[regions] & (regions > 0)
-    sure_skin = (skinness > 0.7) & (groove_depth(brightness, PALM_RADIUS_PX) < 0.25)
+    sure_platform = skinness < SURE_PLATFORM
+    sure_areas, areas = (
+        np.bincount(regions.ravel(), w, count) for w in (sure_platform.ravel(), None)
+    )
+    reached = (sure_areas > MIN_PLATFORM_SHARE * areas)[regions] & (regions > 0)
+    sure_skin = (skinness > SURE_SKIN) & (
+        groove_depth(brightness, PALM_RADIUS_PX) < GROOVE_DEPTHS[-1]
+    )
     markers = cv2.erode(sure_skin.astype(np.uint8), pen).astype(np.int32)
-    markers[is_platform | (skinness < 0.12)] = 2
+    markers[reached | sure_platform] = 2
     padded = cv2.watershed(np.pad(close_up, ((1, 1), (1, 1), (0, 0)), "edge"), np.pad(markers, 1))
     is_skin: Image = padded[1:-1, 1:-1] == 1
     return is_skin
