@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image, transform
+from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, transform
 from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
 
@@ -37,7 +37,11 @@ def check_quality(hand: Hand) -> None:
 def focus(palm: Image) -> float:
     """Fine detail over coarse detail in the softest quarter, since a smear blurs only a part."""
     fine, coarse = _detail(palm)
-    return float(np.percentile(fine / coarse, 25))
+    # The soft rim of a wet patch looks like blur, but is not the camera's.
+    glaring = cv2.dilate((palm >= SATURATED_LEVEL).astype(np.float32), np.ones((25, 25), np.uint8))
+    clear = _by_region(glaring) < 0.25
+    ratios = (fine / coarse)[clear] if clear.mean() > 0.25 else fine / coarse
+    return float(np.percentile(ratios, 25))
 
 
 def softness(palm: Image) -> float:
@@ -72,9 +76,12 @@ def band(palm: Image, sigma_px: float) -> Floats:
 
 
 def _detail(palm: Image) -> list[Floats]:
-    """The strength of a fine and a coarse band, in each of 8 by 8 regions."""
-    bands = (np.abs(band(palm, sigma_px)) + 1e-7 for sigma_px in (0.8, 2.5))
-    return [cv2.resize(each, (8, 8), interpolation=cv2.INTER_AREA) for each in bands]
+    """The strength of a fine and a coarse band, by region."""
+    return [_by_region(np.abs(band(palm, sigma_px)) + 1e-7) for sigma_px in (0.8, 2.5)]
+
+
+def _by_region(values: Floats) -> Floats:
+    return cv2.resize(values, (8, 8), interpolation=cv2.INTER_AREA)
 
 
 def _palm_in_view(shape: Shape) -> bool:

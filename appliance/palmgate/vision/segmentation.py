@@ -147,7 +147,7 @@ def _snap_to_edges(
     sure_areas, areas = (
         np.bincount(regions.ravel(), w, count) for w in (sure_platform.ravel(), None)
     )
-    reached = (sure_areas > MIN_PLATFORM_SHARE * areas)[regions] & (regions > 0)
+    reached = np.take(sure_areas > MIN_PLATFORM_SHARE * areas, regions.astype(int)) & (regions > 0)
     sure_skin = (skinness > SURE_SKIN) & (
         groove_depth(brightness, PALM_RADIUS_PX) < GROOVE_DEPTHS[-1]
     )
