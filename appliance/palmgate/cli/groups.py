@@ -6,7 +6,7 @@ import typer
 
 from palmgate.cli import prompts
 from palmgate.cli.context import actor, invoked
-from palmgate.cli.output import print_json, print_table
+from palmgate.cli.output import print_records
 from palmgate.cli.photos import AsJson
 from palmgate.service import groups
 
@@ -21,11 +21,12 @@ def list_groups(context: typer.Context, json: AsJson = False) -> None:
     """List the groups."""
     with invoked(context).site() as call:
         records = call(groups.list_groups)
-    for record in records if json else ():
-        print_json(record)
-    if not json:
-        rows = ((g.name, g.members, "; ".join(g.hours) or "at any time") for g in records)
-        print_table(("Group", "Members", "Hours"), rows)
+    print_records(
+        records,
+        ("Group", "Members", "Hours"),
+        lambda g: (g.name, g.members, "; ".join(g.hours) or "at any time"),
+        as_json=json,
+    )
 
 
 @groups_app.command("set")
@@ -53,10 +54,7 @@ def list_holidays(context: typer.Context, json: AsJson = False) -> None:
     """List the holidays."""
     with invoked(context).site() as call:
         records = call(groups.list_holidays)
-    for record in records if json else ():
-        print_json(record)
-    if not json:
-        print_table(("Day", "Name"), ((each.day, each.name) for each in records))
+    print_records(records, ("Day", "Name"), lambda each: (each.day, each.name), as_json=json)
 
 
 @holidays_app.command("add")

@@ -1,6 +1,5 @@
 """The command that shows, exports and checks the log."""
 
-from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +11,15 @@ from palmgate.cli.context import actor, invoked
 from palmgate.cli.output import one_line, print_json
 from palmgate.cli.photos import AsJson
 from palmgate.errors import PalmgateError
-from palmgate.service.control import Caller
-from palmgate.service.log import LOG_COLUMNS, LogFilter, LogRecord, check_log, note_export, read_log
+from palmgate.service.log import (
+    LOG_COLUMNS,
+    LogFilter,
+    LogRecord,
+    all_pages,
+    check_log,
+    note_export,
+    read_log,
+)
 from palmgate.store.audit import Event
 from palmgate.tables import write_table
 
@@ -37,16 +43,17 @@ def log(
         person, event, *(prompts.day(each) if each else None for each in (since, until))
     )
     with invoked(context).site() as call:
+        records = all_pages(lambda after_seq: call(read_log, wanted, after_seq))
         if check:
             if problems := call(check_log):
                 raise PalmgateError(f"the log is not intact: {'; '.join(problems[:10])}")
             print_json({"intact": True}) if json else print("The log is intact.")
         elif csv:
-            write_table(csv, LOG_COLUMNS, map(astuple, _records(call, wanted)))
+            write_table(csv, LOG_COLUMNS, map(astuple, records))
             call(note_export, "log", actor())
             print(f"Wrote {csv}.")
         else:
-            for record in _records(call, wanted):
+            for record in records:
                 print_json(record) if json else print(describe(record))
 
 
@@ -54,10 +61,3 @@ def describe(record: LogRecord) -> str:
     details = ", ".join(filter(None, (record.person, record.reason, f"by {record.actor}")))
     at = record.at.isoformat(" ", "seconds") + (" " if record.clock_trusted else "?")
     return one_line(f"{record.seq:>5}  {at} {record.event:<9} {details}")
-
-
-def _records(call: Caller, wanted: LogFilter) -> Iterator[LogRecord]:
-    after_seq = 0
-    while page := call(read_log, wanted, after_seq):
-        yield from page
-        after_seq = page[-1].seq

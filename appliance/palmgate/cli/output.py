@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -38,6 +38,20 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_row(*("" if cell is None else str(cell) for cell in row))
     width = None if sys.stdout.isatty() else 10_000
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def print_records(
+    records: Iterable[Item],
+    header: Sequence[str],
+    cells: Callable[[Item], Sequence[object]],
+    *,
+    as_json: bool,
+) -> None:
+    if as_json:
+        for record in records:
+            print_json(record)
+    else:
+        print_table(header, map(cells, records))
 
 
 def progress_bar(steps: Iterable[Item], total: int, label: str) -> Iterable[Item]:

@@ -9,7 +9,7 @@ import typer
 from palmgate.access.details import MAX_EXTRA_UNLOCK_S, Details
 from palmgate.cli import prompts
 from palmgate.cli.context import actor, invoked
-from palmgate.cli.output import one_line, print_json, print_table
+from palmgate.cli.output import one_line, print_records
 from palmgate.cli.photos import AsJson, PersonId
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
@@ -28,17 +28,20 @@ def list_people(context: typer.Context, json: AsJson = False) -> None:
     """List everyone, by ID."""
     with invoked(context).site() as call:
         records = call(people.list_people)
-    if json:
-        for record in records:
-            print_json(record)
-    else:
-        print_table(
-            ("ID", "Name", "Hands", "Group", "From", "Until", "Notes"),
-            (
-                (p.id, p.name, ", ".join(p.hands), p.group, p.valid_from, p.valid_until, _notes(p))
-                for p in records
-            ),
-        )
+    print_records(
+        records,
+        ("ID", "Name", "Hands", "Group", "From", "Until", "Notes"),
+        lambda p: (
+            p.id,
+            p.name,
+            ", ".join(p.hands),
+            p.group,
+            p.valid_from,
+            p.valid_until,
+            _notes(p),
+        ),
+        as_json=json,
+    )
 
 
 @app.command("add", help="Add a person without a hand.")

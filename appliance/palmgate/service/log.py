@@ -1,8 +1,9 @@
 """Read, check and trim the log."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
+from functools import partial
 
 from sqlalchemy import Select, func, select
 
@@ -53,8 +54,12 @@ def latest_log(
 
 
 def log_records(site: Site, wanted: LogFilter) -> Iterator[LogRecord]:
+    return all_pages(partial(read_log, site, wanted))
+
+
+def all_pages(read_page: Callable[[int], list[LogRecord]]) -> Iterator[LogRecord]:
     after_seq = 0
-    while page := read_log(site, wanted, after_seq):
+    while page := read_page(after_seq):
         yield from page
         after_seq = page[-1].seq
 

@@ -38,6 +38,13 @@ def scaling(x_factor: float, y_factor: float) -> Floats:
     return affine((factors - 1) / 2, steps[0], steps[1])
 
 
+def about(matrix: Floats, center: Floats) -> Floats:
+    """The same transform, with `center` as its origin."""
+    to_center = affine(center, *np.eye(2))
+    moved: Floats = to_center @ matrix @ np.linalg.inv(to_center)
+    return moved
+
+
 def transform(matrix: Floats, points: Floats) -> Floats:
     moved: Floats = points @ matrix[:2, :2].T + matrix[:2, 2]
     return moved

@@ -9,6 +9,7 @@ from palmgate.vision.arrays import (
     SATURATED_LEVEL,
     Floats,
     Image,
+    about,
     affine,
     cut,
     length,
@@ -80,8 +81,7 @@ class Hand:
 
     def _patch(self, to_image: Floats, size: tuple[int, int], jitter: Floats | None) -> Image:
         if jitter is not None:
-            to_center = affine((np.array(size) - 1) / 2, *np.eye(2))
-            to_image = to_image @ to_center @ jitter @ np.linalg.inv(to_center)
+            to_image = to_image @ about(jitter, (np.array(size) - 1) / 2)
         return cut(self.image, to_image, size, cv2.INTER_CUBIC)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palmgate.recognition.profiles import SCALES, profiles
-from palmgate.vision.arrays import Floats, affine, cut, length, normal, transform, unit
+from palmgate.vision.arrays import Floats, about, affine, cut, length, normal, transform, unit
 from palmgate.vision.hand import Hand, Patches
 from palmgate.vision.wavelet_locator import HanLandmarks, find_han_landmarks, finger_sides
 
@@ -29,8 +29,7 @@ class HanSample:
         marks = self.marks
         to_image = marks.region @ np.diag([1 / REGION_PX, 1 / REGION_PX, 1])
         if jitter is not None:
-            to_center = affine(np.full(2, REGION_PX / 2), *np.eye(2))
-            to_image = to_image @ to_center @ jitter @ np.linalg.inv(to_center)
+            to_image = to_image @ about(jitter, np.full(2, REGION_PX / 2))
         fingers = []
         for tip, base in zip(marks.tips, marks.bases, strict=True):
             step = (base - tip) / (REGION_PX + 4)  # the first samples would be half background

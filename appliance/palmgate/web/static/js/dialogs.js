@@ -97,6 +97,13 @@ export async function askTwice(title, options) {
   return ask(t("repeat", { what: title }), { kind: options.kind, submit });
 }
 
+export function askNewSecret(title, hint = t("eight_characters")) {
+  function submit(secret) {
+    if (secret.length < 8) throw new Error(t("eight_characters"));
+  }
+  return askTwice(title, { kind: "password", hint, submit });
+}
+
 // Options are [value, label, note].
 export function choose(title, options, hint) {
   return open(title, (close) => ({

@@ -1,7 +1,7 @@
 // Backups and member lists. Only a desk gets file pickers, which would open the kiosk's own disk.
 
 import { admin } from "../api.js";
-import { askTwice, choose, confirm, isKiosk, tell } from "../dialogs.js";
+import { askNewSecret, choose, confirm, isKiosk, tell } from "../dialogs.js";
 import { el, notice, row } from "../dom.js";
 import { t } from "../text.js";
 import { andThen, download, page } from "./shell.js";
@@ -11,13 +11,6 @@ const PREVIEW_LINES = 50;
 export async function chooseFromStick(kind) {
   const names = await admin("GET", "stick", { query: { kind } });
   return choose(t("stick"), names.map((name) => [name, name]), !names.length && t("stick.empty"));
-}
-
-function askPassphrase() {
-  function submit(passphrase) {
-    if (passphrase.length < 8) throw new Error(t("eight_characters"));
-  }
-  return askTwice(t("passphrase"), { kind: "password", hint: t("passphrase.note"), submit });
 }
 
 function preview({ result, ignored_columns }) {
@@ -52,7 +45,7 @@ export async function dataPage(back) {
   const { backup } = (await admin("GET", "health")).status;
 
   const withPassphrase = (action) => async () => {
-    const passphrase = await askPassphrase();
+    const passphrase = await askNewSecret(t("passphrase"), t("passphrase.note"));
     if (passphrase !== null) await action({ body: { passphrase } });
   };
   const toStick = withPassphrase(async (options) => {

@@ -1,10 +1,9 @@
 import { admin } from "../api.js";
-import { ask, askTwice, choose, confirm, isKiosk } from "../dialogs.js";
+import { ask, askNewSecret, askTwice, choose, confirm, isKiosk } from "../dialogs.js";
 import { button, el, notice, row } from "../dom.js";
 import { t } from "../text.js";
 import { enrollHand } from "./enroll.js";
 import { describeHours } from "./hours.js";
-import { askPassword } from "./setup.js";
 import { andThen, download, me, page } from "./shell.js";
 
 const FOR_GOOD = "9999-12-31";
@@ -60,12 +59,12 @@ export async function personPage(id, back) {
 
   async function setRole() {
     const role = await choose(t("role"), ["none", "enroller", "admin"].map((each) => [each, t(`role.${each}`), t(`role.${each}.note`)]));
-    const password = role && role !== "none" && !person.role ? await askPassword() : undefined;
+    const password = role && role !== "none" && !person.role ? await askNewSecret(t("password")) : undefined;
     if (role && password !== null) await admin("PUT", "person/role", { query, body: { role: role === "none" ? null : role, password } });
   }
 
   async function setPassword() {
-    const password = await askPassword();
+    const password = await askNewSecret(t("password"));
     if (password !== null) await admin("PUT", "person/role", { query, body: { role: person.role, password } });
   }
 

@@ -1,7 +1,7 @@
 // The first run. With people already there, the same steps get an admin back in.
 
 import { admin, request } from "../api.js";
-import { ask, askTwice, tell } from "../dialogs.js";
+import { ask, askNewSecret, tell } from "../dialogs.js";
 import { el, icon, notice, row } from "../dom.js";
 import { siteTime, t } from "../text.js";
 import { chooseFromStick } from "./data.js";
@@ -60,13 +60,6 @@ function mode() {
   });
 }
 
-export function askPassword() {
-  function submit(password) {
-    if (password.length < 8) throw new Error(t("eight_characters"));
-  }
-  return askTwice(t("password"), { kind: "password", hint: t("eight_characters"), submit });
-}
-
 function firstAdmin(back, title, person = { id: "", name: "", password: "" }) {
   const edit = (field, question) => async () => firstAdmin(back, title, { ...person, [field]: (await question()) ?? person[field] });
   async function finish() {
@@ -82,7 +75,7 @@ function firstAdmin(back, title, person = { id: "", name: "", password: "" }) {
       el("p", { class: "soft" }, t("setup.admin.note")),
       row(t("id"), person.id, edit("id", () => ask(t("id"), { value: person.id }))),
       row(t("name"), person.name, edit("name", () => ask(t("name"), { kind: "name", value: person.name }))),
-      row(t("password"), person.password && "••••••••", edit("password", askPassword)),
+      row(t("password"), person.password && "••••••••", edit("password", () => askNewSecret(t("password")))),
     ],
     footer: done,
   });
