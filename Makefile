@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint accuracy wheel
+ARCH ?= arm64
+DEVICE ?= rpi5
+
+.PHONY: demo test lint accuracy wheel deb image test-appliance test-arm64
 
 demo: .venv/ready
 	$(BIN)/palmgate demo
@@ -21,6 +24,26 @@ accuracy: .venv/ready
 
 wheel: .venv/ready
 	$(BIN)/python -m build --wheel
+
+deb: .venv/ready
+	systemd/deb/build.sh $(BIN)/python $(ARCH)
+
+image: .venv/ready
+	$(MAKE) deb ARCH=arm64
+	$(BIN)/pytest -q -m appliance tests/appliance/test_image_inputs.py
+	systemd/image/build.sh $(DEVICE)
+
+# These two need root, and keep their guests in build/appliance.
+test-appliance: .venv/ready
+	tests/appliance/install-tools.sh
+	$(MAKE) deb ARCH=amd64
+	$(MAKE) deb ARCH=arm64
+	$(BIN)/pytest -m appliance -v -raP --durations=0 tests/appliance --ignore tests/appliance/test_arm64.py
+
+test-arm64: .venv/ready
+	tests/appliance/install-tools.sh
+	$(MAKE) deb ARCH=arm64
+	$(BIN)/pytest -m appliance -v -raP tests/appliance/test_arm64.py
 
 .venv/ready: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "palmgate needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -38,6 +38,7 @@ def clock():
 def site(state, clock):
     with closing(open_site(state, clock)) as site:
         configure(site)
+        site.is_simulated = True
         site.clock.confirm()
         yield site
 

@@ -13,16 +13,21 @@ from pathlib import Path
 
 import cv2
 import httpx
+import numpy as np
 
 from palmgate.recognition.pipeline import acquire
 from palmgate.service.enrollment import Enrollee, enroll
 from palmgate.service.log import LogFilter, log_records
 from palmgate.service.privacy import finish_removals
+from palmgate.service.scanner import Reading, lit_hand
 from palmgate.service.site import Site
 from palmgate.settings import Settings
 from palmgate.store.state import State, make_state_folder
+from palmgate.vision.liveness import Exposures, fit_limits, signs_of_life
 from palmgate_hardware.clock import SystemClock
+from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
 from palmgate_hardware.sim.hands import Scene, photograph
+from palmgate_hardware.sim.relief import Material
 
 ALICE, BOB, CAROL, STRANGER = 1, 2, 3, 50
 PALMGATE = (sys.executable, "-m", "palmgate")
@@ -36,6 +41,24 @@ def frame(seed, placement=10, **scene):
 @cache
 def hand(seed, placement=10, **scene):
     return acquire(frame(seed, placement, **scene))
+
+
+def reading(image):
+    return Reading(lambda: acquire(image))
+
+
+def exposures(picture, material=Material.HAND, daylight=0):
+    exhibit, rng = Exhibit(picture, material, daylight), np.random.default_rng(0)
+    return Exposures(*(exhibit.seen(lit, 0.95, rng) for lit in ((0, 0), (1, 0), (0, 1))))
+
+
+@cache
+def liveness_limits():
+    """As commissioned with one pale hand, in the dark."""
+    lit = [lit_hand(exposures(frame(BOB, placement, tone=0.1))) for placement in range(3)]
+    paper = exposures(sheet_of_paper(), Material.PRINT)
+    flat = [signs_of_life(paper, hand.shape) for hand, _ in lit]
+    return fit_limits([signs for _, signs in lit], flat)
 
 
 def placements(seed, count=3, **scene):
@@ -69,6 +92,9 @@ class FakeClock:
 
     def vouched(self):
         return self.synchronized
+
+    def sources(self):
+        return ["network"] * self.synchronized
 
     def advance(self, **duration):
         self.time += timedelta(**duration)

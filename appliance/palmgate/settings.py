@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -40,7 +40,7 @@ class SiteSettings(Section):
 
 
 class DoorSettings(Section):
-    mode: Mode = Field(default=Mode.HAND, strict=False)
+    mode: Mode = Field(default=Mode.AUTO, strict=False)
     unlock_s: float = Field(default=5.0, ge=0.2, le=MAX_UNLOCK_S - MAX_EXTRA_UNLOCK_S)
     held_open_s: float = Field(default=30.0, ge=0.5, le=3600)
     exit_unlocks: bool = True
@@ -77,37 +77,57 @@ class BackupSettings(Section):
     snapshots: int = Field(default=3, ge=1, le=30)
 
 
+class LivenessSettings(Section):
+    enforce: bool = True
+
+
 class PegSettings(Section):
+    needed: int = Field(default=3, ge=1, le=24)
     steady_s: float = Field(default=0.2, ge=0.05, le=3)
     lift_s: float = Field(default=0.2, ge=0.05, le=3)
+    still_hand: bool = True
+    still_s: float = Field(default=0.8, ge=0.3, le=10)
 
 
 class CameraSettings(Section):
-    device: str = "/dev/video0"
+    device: str = Field(default="auto", pattern=r"^(auto|pi|/.+)$")
     width_px: int = Field(default=1600, ge=640, le=8000)
     height_px: int = Field(default=1200, ge=480, le=8000)
 
 
 class GpioSettings(Section):
-    chip: int = Field(default=0, ge=0, le=99)
+    chip: int | None = Field(default=None, ge=0, le=999)
     relay: Pin = 17
-    pegs: list[Pin] = Field(default=[5, 6, 13, 19, 26], min_length=1)
+    pegs: list[Pin] = Field(default=[5, 6, 13, 19, 26])
+    lamps: list[Pin] = Field(default=[24, 25])
+    buzzer: Pin | None = None
     door_contact: Pin | None = None
     exit_button: Pin | None = None
     tamper: Pin | None = None
     alarm: Pin | None = None
     duress: Pin | None = None
 
+    @property
+    def outputs(self) -> list[int]:
+        pins = self.relay, *self.lamps, self.buzzer, self.alarm, self.duress
+        return [pin for pin in pins if pin]
+
+    @property
+    def inputs(self) -> list[int]:
+        return [
+            pin for pin in (*self.pegs, self.door_contact, self.exit_button, self.tamper) if pin
+        ]
+
     @model_validator(mode="after")
     def _wiring_is_safe(self) -> Self:
-        outputs = {"relay": self.relay, "alarm": self.alarm, "duress": self.duress}
-        for name, pin in outputs.items():
-            if pin and pin not in OUTPUT_PINS:
-                raise ValueError(f"{name}: GPIO {pin} goes high during boot")
-        inputs = [*self.pegs, self.door_contact, self.exit_button, self.tamper]
-        pins = [pin for pin in [*outputs.values(), *inputs] if pin]
+        if len(self.lamps) not in (0, 2):
+            raise ValueError("lamps are a left and a right one, or none")
+        if unsafe := [pin for pin in self.outputs if pin not in OUTPUT_PINS]:
+            raise ValueError(f"GPIO {unsafe[0]} goes high during boot, and cannot be an output")
+        pins = self.outputs + self.inputs
         if twice := [pin for pin in pins if pins.count(pin) > 1]:
-            raise ValueError(f"GPIO {twice[0]} is used twice")
+            by_lamp = ", once by a lamp" if twice[0] in self.lamps else ""
+            raise ValueError(f"GPIO {twice[0]} is used twice{by_lamp}")
         return self
 
 
@@ -138,16 +158,30 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     log: LogSettings = LogSettings()
     backup: BackupSettings = BackupSettings()
+    liveness: LivenessSettings = LivenessSettings()
     pegs: PegSettings = PegSettings()
     camera: CameraSettings = CameraSettings()
     gpio: GpioSettings = GpioSettings()
     web: WebSettings = WebSettings()
     remote: RemoteSettings = RemoteSettings()
 
+    @model_validator(mode="after")
+    def _something_triggers(self) -> Self:
+        if not (self.gpio.pegs or self.pegs.still_hand):
+            raise ValueError("without gpio.pegs, pegs.still_hand must be true")
+        return self
+
+
+Model = TypeVar("Model", bound=Section)
+
 
 def load_settings(file: Path) -> Settings:
+    return read_toml(file, Settings)
+
+
+def read_toml(file: Path, model: type[Model]) -> Model:
     try:
-        return Settings.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        return model.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise SettingsError(f"{file}: {error.strerror}") from error
     except UnicodeDecodeError as error:

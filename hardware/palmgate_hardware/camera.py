@@ -1,40 +1,75 @@
-"""What the kiosk asks of a camera, and the driver for USB cameras."""
+"""What the kiosk asks of a camera. Any call may block for good: keep it in its own process."""
 
+from pathlib import Path
 from typing import Protocol
 
-import cv2
+import numpy as np
 
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.frames import Frame
 
+AUTO, RIBBON = "auto", "pi"
+PREVIEW_STEP = 8
+SETTLING_S = 1.5
+FROZEN_AFTER = 5  # previews in a row that are the same to the bit, which a sensor's noise rules out
+
+# Each driver's own values, by name. Only these two mean the same to all: exposure is linear in
+# light, and focus is independent of it. A camera may lack any of them.
+Controls = dict[str, float]
+EXPOSURE, FOCUS = "exposure", "focus"
+
 
 class Camera(Protocol):
+    @property
+    def identity(self) -> str:
+        """Differs for another model or resolution."""
+
+    def settle(self) -> Controls:
+        """Let the camera choose exposure, white balance and focus once, and lock them."""
+
+    def lock(self, controls: Controls) -> None: ...
+
     def capture(self) -> Frame:
-        """A frame exposed after this call. It may block for good: keep it in its own process."""
+        """A frame whose exposure began after this call."""
+
+    def preview(self) -> Frame:
+        """A recent frame, grey and reduced by `PREVIEW_STEP`, at little cost."""
 
     def close(self) -> None: ...
 
 
-class V4l2Camera:
-    _BUFFERS = 2
+def open_camera(device: str, size_px: tuple[int, int]) -> Camera:
+    """`device` is a V4L2 node, `RIBBON`, or `AUTO` for a USB camera if there is one."""
+    from palmgate_hardware.pi_camera import PiCamera
+    from palmgate_hardware.v4l2_camera import V4l2Camera
 
-    def __init__(self, device: str, size_px: tuple[int, int]) -> None:
-        self._device = device
-        self._capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
-        if not self._capture.isOpened():
-            raise DeviceError(f"the camera {device} cannot be opened")
-        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, size_px[0])
-        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size_px[1])
-        self._capture.set(cv2.CAP_PROP_BUFFERSIZE, self._BUFFERS)
+    if device == AUTO:
+        usb = sorted(Path("/dev/v4l/by-id").glob("usb-*-video-index0"))
+        device = str(usb[0]) if usb else RIBBON
+    return PiCamera(size_px) if device == RIBBON else V4l2Camera(device, size_px)
 
-    def capture(self) -> Frame:
-        # Every waiting buffer is old, and one more frame may have been under way.
-        for _ in range(self._BUFFERS + 1):
-            self._capture.grab()
-        delivered, frame = self._capture.read()
-        if not delivered:
-            raise DeviceError(f"the camera {self._device} gives no picture")
-        return frame
 
-    def close(self) -> None:
-        self._capture.release()
+class FreezeWatch:
+    """A frozen camera repeats its last frame, which may show a member's hand."""
+
+    def __init__(self, camera: Camera) -> None:
+        self._camera = camera
+        self._last: Frame | None = None
+        self._repeats = 0
+
+    def preview(self) -> Frame:
+        preview = self._camera.preview()
+        # Black and white have no noise, and cannot show a hand either.
+        has_noise = np.mean((preview > 10) & (preview < 245)) > 0.1
+        is_repeat = has_noise and self._last is not None and np.array_equal(preview, self._last)
+        self._last, self._repeats = preview, self._repeats + 1 if is_repeat else 0
+        if self._repeats >= FROZEN_AFTER:
+            raise DeviceError("the camera's picture is frozen")
+        return preview
+
+    def check(self) -> None:
+        """Returns only once the picture has been seen to change."""
+        self.preview()
+        self.preview()
+        while self._repeats:
+            self.preview()

@@ -9,6 +9,7 @@ from pathlib import Path
 _TIME_ERROR = 5  # what adjtimex(2) returns while no time service has the kernel synchronized
 _RTC = Path("/sys/class/rtc/rtc0")
 _RTC_AGREES_S = 120
+_FLAT_UV = 1_000_000
 
 
 class SystemClock:
@@ -23,7 +24,11 @@ class SystemClock:
         return time.clock_gettime(time.CLOCK_BOOTTIME)
 
     def vouched(self) -> bool:
-        return _from_network() or _from_battery()
+        return bool(self.sources())
+
+    def sources(self) -> list[str]:
+        checks = {"network": _from_network, "battery": _from_battery}
+        return [name for name, keeps_time in checks.items() if keeps_time()]
 
 
 def _from_network() -> bool:
@@ -35,5 +40,8 @@ def _from_network() -> bool:
 def _from_battery() -> bool:
     """A clock that has lost its battery restarts at 1970, while systemd moves the system's on."""
     with suppress(OSError, ValueError):
+        # The Pi 5 has a clock with or without one, and tells its voltage.
+        if (voltage := _RTC / "battery_voltage").exists() and int(voltage.read_text()) < _FLAT_UV:
+            return False
         return abs(int((_RTC / "since_epoch").read_text()) - time.time()) < _RTC_AGREES_S
     return False

@@ -1,46 +1,66 @@
 """The few things that the kiosk asks of its operating system, and that need privileges."""
 
-import subprocess
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
 from palmgate_hardware.errors import DeviceError
 
+HELPER_SOCKET = Path("/run/palmgate-helper.sock")
+STICK_FOLDER = Path("/media/palmgate")
+DONE = "done"
+TIMEOUT_S = 60.0
+
 
 class Host(Protocol):
+    stick_folder: Path
+
     def set_time(self, at: datetime) -> None: ...
 
-    def mount_stick(self) -> Path:
-        """The folder of the USB stick that is plugged in."""
+    def stick(self) -> AbstractContextManager[Path]:
+        """The USB stick's folder. Afterwards the stick can be pulled out."""
 
     def reboot(self) -> None: ...
 
 
 class LinuxHost:
-    """Asks systemd and udisks, so polkit decides what the service's user may do."""
+    """Asks `palmgate_systemd.helper`, which does these things and no others."""
+
+    stick_folder = STICK_FOLDER
+
+    def __init__(self, helper: Path = HELPER_SOCKET) -> None:
+        self._helper = helper
+        self._stick_turn = threading.Lock()
 
     def set_time(self, at: datetime) -> None:
-        _run("timedatectl", "--no-ask-password", "set-time", f"@{at.timestamp():.0f}")
+        self._ask(f"set-time {at.timestamp():.0f}")
 
-    def mount_stick(self) -> Path:
-        devices = sorted(Path("/dev/disk/by-id").glob("usb-*-part1"))
-        if len(devices) != 1:
-            raise DeviceError("plug in one USB stick")
-        device = str(devices[0].resolve())
-        if not _run("lsblk", "--noheadings", "--output", "MOUNTPOINT", device):
-            _run("udisksctl", "mount", "--no-user-interaction", "--block-device", device)
-        return Path(_run("lsblk", "--noheadings", "--output", "MOUNTPOINT", device))
+    @contextmanager
+    def stick(self) -> Iterator[Path]:
+        with self._stick_turn:
+            self._ask("mount")
+            try:
+                yield self.stick_folder
+            finally:
+                with suppress(DeviceError):  # what was written has been synced
+                    self._ask("unmount")
 
     def reboot(self) -> None:
-        _run("systemctl", "--no-ask-password", "reboot")
+        self._ask("reboot")
 
-
-def _run(*command: str) -> str:
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise DeviceError(f"{command[0]}: {error}") from error
-    if done.returncode:
-        raise DeviceError(f"{command[0]}: {done.stderr.strip()}")
-    return done.stdout.strip()
+    def _ask(self, request: str) -> None:
+        try:
+            with socket.socket(socket.AF_UNIX) as line:
+                line.settimeout(TIMEOUT_S)
+                line.connect(str(self._helper))
+                line.sendall(f"{request}\n".encode())
+                with line.makefile(errors="replace") as answers:
+                    answer = answers.readline().strip()
+        except OSError as error:
+            raise DeviceError(f"palmgate-helper.socket does not answer: {error}") from error
+        if answer != DONE:
+            raise DeviceError(answer or "the helper failed: see the journal")

@@ -1,66 +1,109 @@
-"""The relay and the switches, through gpiozero on real or mock pins."""
+"""The relay, lamps, buzzer and switches, through gpiozero on real or mock pins."""
 
-from gpiozero import Factory, GPIOZeroError, InputDevice, OutputDevice
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from gpiozero import DigitalOutputDevice, Factory, InputDevice
 from gpiozero.pins.mock import MockFactory
 
 from palmgate_hardware.errors import DeviceError
+from palmgate_hardware.gpio_chip import find_chip
+
+_PI_4 = 0xC03111
+_DISCHARGE_S = 0.02
 
 
-def pin_factory(*, simulate: bool, chip: int) -> Factory:
+def pin_factory(*, simulate: bool, chip: int | None) -> Factory:
     """Chosen here, because gpiozero's own choice falls back silently to other backends."""
     if simulate:
         return MockFactory()
-    try:
-        from gpiozero.pins.lgpio import LGPIOFactory
+    number = find_chip(chip)
+    from gpiozero.pins.lgpio import LGPIOFactory
 
-        return LGPIOFactory(chip=chip)
-    except Exception as error:  # lgpio's errors have no class that can be named without it
-        raise DeviceError(
-            f"GPIO chip {chip} cannot be opened ({error}): "
-            "on a Pi install the 'pi' extra, and elsewhere use --simulate"
-        ) from error
+    class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
+        def _get_revision(self) -> int:
+            """Every 40-pin header is the same, and gpiozero refuses a board it does not know."""
+            return _PI_4
+
+    return HeaderFactory(chip=number)
 
 
 class Output:
     """Active high only: gpiozero drives a pin low as it claims it, pulsing the other kind."""
 
     def __init__(self, factory: Factory, pin: int) -> None:
-        try:
-            self._device = OutputDevice(pin, initial_value=False, pin_factory=factory)
-        except GPIOZeroError as error:
-            raise DeviceError(f"GPIO {pin} cannot be used as an output: {error}") from error
-
-    @property
-    def on(self) -> bool:
-        return bool(self._device.value)
+        with _claiming(pin):
+            self._device = DigitalOutputDevice(pin, initial_value=False, pin_factory=factory)
+        self.on = False
 
     def set(self, on: bool) -> None:
-        self._device.value = on
+        self._device.on() if on else self._device.off()
+        self.on = on
+
+    def pulse(self, on_s: float, off_s: float, times: int) -> None:
+        """In the background, in place of any pulses that are still going."""
+        self._device.blink(on_s, off_s, times)
 
     def close(self) -> None:
         self.set(False)
         self._device.close()
 
 
+def refuse_active_low(factory: Factory, pin: int) -> None:
+    """An active-low relay board pulls its input up, and would unlock for as long as we run."""
+    with _claiming(pin), InputDevice(pin, pull_up=False, pin_factory=factory) as probe:
+        time.sleep(_DISCHARGE_S)
+        is_pulled_up = probe.is_active
+    if is_pulled_up:
+        raise DeviceError(
+            f"something pulls the relay's GPIO {pin} high: "
+            "use an active-high driver with a pull-down resistor"
+        )
+
+
+class Lamps:
+    """The left and the right lamp. A rig may have none."""
+
+    def __init__(self, factory: Factory, pins: Sequence[int]) -> None:
+        self._outputs = [Output(factory, pin) for pin in pins]
+
+    @property
+    def lit(self) -> tuple[bool, ...]:
+        return tuple(output.on for output in self._outputs)
+
+    def set(self, left: bool, right: bool) -> None:
+        for output, on in zip(self._outputs, (left, right), strict=False):
+            output.set(on)
+
+    def close(self) -> None:
+        for output in self._outputs:
+            output.close()
+
+
 class Switch:
     """A contact to ground. It is not debounced: gpiozero's mock pins ignore `bounce_time`."""
 
     def __init__(self, factory: Factory, pin: int) -> None:
-        try:
+        with _claiming(pin):
             self._device = InputDevice(pin, pull_up=True, pin_factory=factory)
-        except GPIOZeroError as error:
-            raise DeviceError(f"GPIO {pin} cannot be used as an input: {error}") from error
+        self._pin = self._device.pin
 
     @property
     def closed(self) -> bool:
-        return bool(self._device.is_active)
+        return not self._pin.state
 
     def simulate(self, closed: bool) -> None:
         """Work the contact, which only mock pins allow."""
-        if closed:
-            self._device.pin.drive_low()
-        else:
-            self._device.pin.drive_high()
+        self._pin.drive_low() if closed else self._pin.drive_high()
 
     def close(self) -> None:
         self._device.close()
+
+
+@contextmanager
+def _claiming(pin: int) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # lgpio's errors have no class that can be named without it
+        raise DeviceError(f"GPIO {pin} cannot be used: {error}") from error

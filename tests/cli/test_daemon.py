@@ -1,10 +1,12 @@
 import os
 import signal
 import time
+from contextlib import closing
 
 import pytest
 
 from palmgate.access.door import SILENCE_S
+from palmgate.service import people
 from palmgate_hardware.sim.hands import empty_platform
 from support import (
     ALICE,
@@ -15,6 +17,7 @@ from support import (
     frame,
     is_running,
     lines,
+    open_site,
     palmgate,
     save,
     sql,
@@ -112,3 +115,28 @@ def test_real_hardware_is_never_simulated_and_never_serves_a_demo(state):
     assert "GPIO chip 99" in error_line(palmgate("--state", state, "serve", "--port", "0"))
     sql(state, "INSERT INTO facts VALUES ('demo', 'yes')")
     assert "demo's people" in error_line(palmgate("--state", state, "serve", "--port", "0"))
+
+
+def test_a_still_hand_opens_a_door_that_has_no_peg_sensors(state, start_daemon):
+    daemon = start_daemon(state, "[door]\nunlock_s = 0.3\n[gpio]\npegs = []")
+    assert daemon.place(frame(STRANGER))["outcome"] == "reject"
+    assert daemon.place(frame(ALICE))["person"] == "007"
+    assert daemon.settled_relay() == [True, False]
+
+
+def test_pins_and_exit_work_while_the_camera_hangs(state, start_daemon):
+    palmgate("--state", state, "people", "edit", "7", "--no-hand", "always")
+    with closing(open_site(state)) as site:
+        people.set_pin(site, "7", "1234", False, "test")
+    daemon = start_daemon(state, "[door]\nunlock_s = 0.3\n[gpio]\nexit_button = 21")
+    daemon.place(frame(STRANGER))
+    wait_until(lambda: daemon.http.get("/api/screen").json()["state"]["placement"] == "none")
+    os.kill(camera := daemon.child("camera"), signal.SIGSTOP)
+    daemon.http.put("/sim/pegs", json={"touched": [0, 1, 2]})
+    assert daemon.http.post("/sim/keypad", json={"id": "7", "pin": "1234"}).json()["person"] == "7"
+    assert daemon.settled_relay() == [True, False]
+    daemon.http.post("/sim/door", json={"exit_pressed": True})
+    wait_until(lambda: daemon.relay() == [True, False] * 2)
+    wait_until(lambda: not is_running(camera))
+    daemon.http.put("/sim/pegs", json={"touched": []})
+    assert daemon.place(frame(ALICE))["person"] == "007"

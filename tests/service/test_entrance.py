@@ -11,7 +11,18 @@ from palmgate.service.entrance import Entrance
 from palmgate.service.log import LogFilter, log_records
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.sim.hands import empty_platform
-from support import ALICE, BOB, STRANGER, FakeDoor, configure, contents, frame, logged, open_site
+from support import (
+    ALICE,
+    BOB,
+    STRANGER,
+    FakeDoor,
+    configure,
+    contents,
+    frame,
+    logged,
+    open_site,
+    reading,
+)
 
 
 class Visitor:
@@ -21,7 +32,7 @@ class Visitor:
 
     def hand(self, seed):
         return self._told(
-            self.entrance.present_hand(lambda: frame(seed) if seed else empty_platform())
+            self.entrance.present_hand(reading(frame(seed) if seed else empty_platform()))
         )
 
     def id(self, typed):

@@ -13,7 +13,19 @@ from palmgate.service.housekeeping import keep_house
 from palmgate.service.log import LogFilter, check_log, log_records
 from palmgate.service.restoring import recover_snapshot, restore_backup
 from palmgate.store.snapshots import list_snapshots
-from support import ALICE, BOB, FakeDoor, configure, contents, frame, hand, logged, open_site, sql
+from support import (
+    ALICE,
+    BOB,
+    FakeDoor,
+    configure,
+    contents,
+    frame,
+    hand,
+    logged,
+    open_site,
+    reading,
+    sql,
+)
 
 
 def traces_of_alice(state):
@@ -72,7 +84,7 @@ def test_unused_hands_are_purged_and_their_owner_stays(site, state, clock):
     sql(state, "UPDATE hands SET last_used_at = NULL")
     keep_house(site)
     clock.advance(days=300)
-    Entrance(site, FakeDoor()).present_hand(lambda: frame(BOB))
+    Entrance(site, FakeDoor()).present_hand(reading(frame(BOB)))
     keep_house(site)
     assert found(state, traces)
     clock.advance(days=66)
@@ -145,3 +157,17 @@ def test_automatic_backups_are_bounded_and_warn_when_overdue(site, tmp_path, clo
     else:
         assert "overdue" in warnings["backup"]
         assert not stick.exists()
+
+
+@pytest.mark.parametrize("wrong_year", [2021, 2072])
+def test_a_mistyped_year_that_is_put_right_costs_no_hand_and_no_log(site, clock, wrong_year):
+    keep_house(site)
+    right = clock.time
+    for typed in (right.replace(year=wrong_year), right):
+        clock.time = typed
+        operations.confirm_clock(site, "admin")
+        keep_house(site)
+    clock.advance(days=31)
+    keep_house(site)
+    assert operations.status(site).hands == 2
+    assert len(logged(site, "enrolled")) == 2

@@ -39,7 +39,7 @@ def test_walking_up(state, start_daemon, open_screen, size):
     with ThreadPoolExecutor() as pool:
         pool.submit(daemon.http.post, "/sim/place?slowly=true", content=png(frame(STRANGER)))
         screen.inspect("denied", "Not recognized")
-    assert {"Spread your fingers to touch every peg", "preview"} <= set(
+    assert {"Spread your fingers against the pegs", "preview"} <= set(
         screen.page.evaluate("[...seen]")
     )
     daemon.place(empty_platform())

@@ -10,6 +10,7 @@ from palmgate.access.schedule import is_open
 
 
 class Mode(StrEnum):
+    AUTO = "auto"  # hand alone where liveness is enforced, and otherwise hand then PIN
     HAND = "hand"
     ID_THEN_HAND = "id_then_hand"
     HAND_THEN_PIN = "hand_then_pin"

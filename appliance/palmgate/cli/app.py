@@ -12,6 +12,7 @@ import typer
 from palmgate.cli import (
     backup,
     demo,
+    doctor,
     door,
     enroll,
     evaluate,
@@ -20,6 +21,7 @@ from palmgate.cli import (
     log,
     people,
     photos,
+    provision,
     serve,
 )
 from palmgate.cli.context import Invocation, default_state
@@ -53,6 +55,8 @@ def options(
 ) -> None:
     """A door kiosk that recognizes hands."""
     context.obj = Invocation(state or default_state(), config)
+    if context.invoked_subcommand not in ("doctor", "provision"):  # which help with wrong ones
+        context.obj.settings  # noqa: B018 (raises if they are wrong)
 
 
 for command in (
@@ -75,6 +79,8 @@ for command in (
     backup.recover,
     serve.serve,
     demo.demo,
+    doctor.doctor,
+    provision.provision,
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")

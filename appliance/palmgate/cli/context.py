@@ -4,6 +4,7 @@ import os
 import pwd
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import typer
@@ -41,11 +42,14 @@ class Invocation:
         self.state = state
         self.settings_file = config or state / SETTINGS_FILE
         self._config = config
-        self.reload()
+
+    @cached_property
+    def settings(self) -> Settings:
+        has_file = self._config or os.path.exists(self.settings_file)  # noqa: PTH110 (Path's can raise)
+        return load_settings(self.settings_file) if has_file else Settings()
 
     def reload(self) -> None:
-        has_file = self._config or os.path.exists(self.settings_file)  # noqa: PTH110 (Path's can raise)
-        self.settings = load_settings(self.settings_file) if has_file else Settings()
+        vars(self).pop("settings", None)
 
     def open_site(self, clock: SystemClock | None = None) -> Site:
         """Only for the holder of the state's lock."""

@@ -12,11 +12,12 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
-from palmgate.access.door import DoorTimes
 from palmgate.cli.context import Invocation
+from palmgate.cli.devices import open_kiosk
 from palmgate.errors import PalmgateError
 from palmgate.service import (
     backup,
+    checkup,
     enrollment,
     explaining,
     groups,
@@ -28,10 +29,7 @@ from palmgate.service import (
     recognizing,
     staff,
 )
-from palmgate.service.camera_link import CameraLink, CameraSetup
 from palmgate.service.control import ControlServer
-from palmgate.service.door_link import DoorLink
-from palmgate.service.door_orders import DoorSetup
 from palmgate.service.kiosk import Kiosk
 from palmgate.service.sessions import Sessions
 from palmgate.service.simulator import Simulator
@@ -41,8 +39,9 @@ from palmgate.web.app import kiosk_app, remote_app
 from palmgate.web.context import Parts
 from palmgate.web.tls import fingerprint, own_certificate
 from palmgate_hardware.host import Host, LinuxHost
-from palmgate_hardware.pins import Output, Switch, pin_factory
 from palmgate_hardware.sim.host import SimulatedClock, SimulatedHost
+from palmgate_systemd.notify import notify
+from palmgate_systemd.runtime import runtime_folder
 
 DEMO_FACT = "demo"
 LOOPBACK = "127.0.0.1"
@@ -50,7 +49,7 @@ COMMANDS = (
     *(backup.plan_backups, backup.prepare_backup),
     *(enrollment.enroll, explaining.compare, importing.import_people),
     *(groups.list_groups, groups.remove_group, groups.set_group),
-    staff.new_setup_code,
+    *(checkup.check_site, staff.new_setup_code, staff.set_setup_code),
     *(groups.add_holiday, groups.list_holidays, groups.remove_holiday),
     *(log.check_log, log.note_export, log.read_log),
     *(operations.acknowledge_alarms, operations.confirm_clock, operations.open_alarms),
@@ -89,6 +88,9 @@ def run_until(
             while not (stopping.wait(0.25) or daemon.restart.is_set()):
                 if not daemon.kiosk.running:
                     raise PalmgateError("the kiosk stopped working, so the door is locked")
+            if runtime_folder():  # systemd starts it again, and its watchdog allows no gap
+                notify("STOPPING=1")
+                stopping.set()
 
 
 @contextmanager
@@ -101,10 +103,13 @@ def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
         if site.state.fact(DEMO_FACT) and not simulate:
             raise StateError(f"{invocation.state} holds a demo's people, who may not open a door")
         site.hands.gallery  # noqa: B018 (loaded now, so that the first visitor does not wait)
-        kiosk = _start_kiosk(stack, site, simulate)
-        stack.enter_context(closing(ControlServer(site, COMMANDS)))
         stick = invocation.state.resolve().with_name(f"{invocation.state.resolve().name}-stick")
         host: Host = SimulatedHost(clock, stick, restart.set) if clock else LinuxHost()
+        site.host, site.is_simulated = host, simulate
+        kiosk = open_kiosk(stack, site)
+        kiosk.start()
+        stack.callback(kiosk.close)
+        stack.enter_context(closing(ControlServer(site, COMMANDS)))
 
         def parts(place: str) -> Parts:
             return Parts(kiosk, host, Sessions(site, kiosk.entrance.guard, place), restart.set)
@@ -130,22 +135,6 @@ def _serve_remote(stack: ExitStack, site: Site, parts: Parts) -> None:
         f"Admin pages on port {remote.port}; certificate SHA-256 {fingerprint(certificate)}",
         file=sys.stderr,
     )
-
-
-def _start_kiosk(stack: ExitStack, site: Site, simulate: bool) -> Kiosk:
-    gpio, camera = site.settings.gpio, site.settings.camera
-    factory = pin_factory(simulate=simulate, chip=gpio.chip)
-    pegs = [stack.enter_context(closing(Switch(factory, pin))) for pin in gpio.pegs]
-    duress = stack.enter_context(closing(Output(factory, gpio.duress))) if gpio.duress else None
-    rules = site.settings.door
-    times = DoorTimes(rules.unlock_s, rules.exit_unlocks, rules.held_open_s)
-    inputs = gpio.door_contact, gpio.exit_button, gpio.tamper
-    setup = DoorSetup(simulate, gpio.chip, gpio.relay, times, *inputs, gpio.alarm)
-    door = stack.enter_context(closing(DoorLink(setup)))
-    camera_setup = CameraSetup(simulate, camera.device, (camera.width_px, camera.height_px))
-    kiosk = Kiosk(site, door, stack.enter_context(closing(CameraLink(camera_setup))), pegs, duress)
-    kiosk.start()
-    return stack.enter_context(closing(kiosk))
 
 
 def _listen(address: str, port: int) -> socket.socket:

@@ -8,6 +8,7 @@ import typer
 
 from palmgate.cli.context import invoked
 from palmgate_systemd.notify import notify
+from palmgate_systemd.runtime import record_url
 
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help="On loopback. 0 takes a free one.")
@@ -26,6 +27,7 @@ def serve(
 
     def announce(daemon: Daemon) -> None:
         print(f"Serving on {daemon.url}" + (" with simulated hardware." if simulate else "."))
+        record_url(daemon.url)
         notify("READY=1")
 
     port = invoked(context).settings.web.port if port is None else port

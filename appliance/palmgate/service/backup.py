@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -113,6 +114,12 @@ def _plan(site: Site) -> _Plan | None:
 
 
 def _write_to_folder(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
+    host = site.host
+    with host.stick() if host and folder == host.stick_folder else nullcontext():
+        _rotate(site, folder, key, actor)
+
+
+def _rotate(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
     if not folder.is_dir():  # never made here: it would hide that the stick is gone
         raise BackupError(f"{folder} is not there: is the stick plugged in and mounted?")
     # Named for this site and numbered, so that neither another kiosk's files nor a wrong clock

@@ -1,9 +1,11 @@
 """A helper process with a private line to its parent."""
 
+import math
 import socket
 import struct
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -12,6 +14,7 @@ from palmgate_hardware.errors import DeviceError
 
 START_TIMEOUT_S = 30.0
 SEND_TIMEOUT_S = 3
+DYING_S = 5.0
 
 
 class Child:
@@ -20,7 +23,7 @@ class Child:
     Not `multiprocessing.Process`, which would import the whole program into the child.
     """
 
-    def __init__(self, module: str, name: str, setup: object) -> None:
+    def __init__(self, module: str, name: str) -> None:
         self._name = name
         ours, theirs = socket.socketpair()
         with theirs:
@@ -32,11 +35,18 @@ class Child:
         # A frame sent to a hung child would otherwise block for good.
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_TIMEOUT_S, 0))
         self._line = Connection(ours.detach())
-        self.ask(setup, START_TIMEOUT_S)
+        self._killed_at = math.inf
+
+    @property
+    def is_unkillable(self) -> bool:
+        return time.monotonic() - self._killed_at > DYING_S and self.process.poll() is None
 
     @property
     def alive(self) -> bool:
         return not self._line.closed and self.process.poll() is None
+
+    def set_up(self, setup: object) -> Any:
+        return self.ask(setup, START_TIMEOUT_S)
 
     def ask(self, request: object, timeout_s: float) -> Any:
         """The child's answer. One that fails or is late is killed, so it cannot act later."""
@@ -60,6 +70,7 @@ class Child:
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(grace_s)
         self.process.kill()
+        self._killed_at = min(self._killed_at, time.monotonic())
         with suppress(subprocess.TimeoutExpired):  # a camera can hang unkillably
             self.process.wait(1)
 

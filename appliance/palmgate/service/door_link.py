@@ -52,7 +52,8 @@ class DoorLink:
             self._child.stop()
 
     def _start(self) -> Child:
-        child = Child(DOOR_MODULE, "the door process", self._setup)
+        child = Child(DOOR_MODULE, "the door process")
+        child.set_up(self._setup)
         with self._turn:
             if self._history and self._history[-1].on:  # claiming the pin has turned it off
                 self._history.append(RelayChange(time.monotonic(), False))

@@ -8,7 +8,7 @@ from palmgate.access.door import DoorEvent, DoorInputs, DoorTimes
 @dataclass(frozen=True)
 class DoorSetup:
     simulate: bool
-    chip: int
+    chip: int | None
     relay_pin: int
     times: DoorTimes
     contact_pin: int | None = None

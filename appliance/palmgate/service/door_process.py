@@ -16,7 +16,7 @@ from palmgate.access.door import Door, DoorEvent, DoorInputs
 from palmgate.service.child import line_to_parent
 from palmgate.service.door_orders import DoorSetup, DoorState, Order, RelayChange, Report
 from palmgate_hardware.errors import DeviceError
-from palmgate_hardware.pins import Output, Switch, pin_factory
+from palmgate_hardware.pins import Output, Switch, pin_factory, refuse_active_low
 from palmgate_systemd.notify import notify
 
 TICK_S = 0.02
@@ -30,6 +30,7 @@ class Wiring:
 
     def __init__(self, setup: DoorSetup) -> None:
         factory = pin_factory(simulate=setup.simulate, chip=setup.chip)
+        refuse_active_low(factory, setup.relay_pin)
         self.relay = Output(factory, setup.relay_pin)
         self.alarm = Output(factory, setup.alarm_pin) if setup.alarm_pin else None
         pins = setup.contact_pin, setup.exit_pin, setup.tamper_pin
@@ -68,7 +69,7 @@ def run(line: "Connection[Any, Any]", wiring: Wiring, setup: DoorSetup) -> None:
         if door.relay != wiring.relay.on:
             wiring.relay.set(door.relay)
             changes.append(RelayChange(now, wiring.relay.on))
-        if wiring.alarm:
+        if wiring.alarm and bool(door.alarms) != wiring.alarm.on:
             wiring.alarm.set(bool(door.alarms))
         if order:
             # One small answer to each order, so this never fills the line and blocks.

@@ -9,15 +9,14 @@ from palmgate.access.people import PersonError, clean_card, clean_id
 from palmgate.access.pins import secret_matches
 from palmgate.access.policy import Denial, Mode
 from palmgate.recognition.decision import Outcome
-from palmgate.recognition.pipeline import acquire
 from palmgate.service import recognizing
 from palmgate.service.admission import ACTOR, Admission, DoorControl
 from palmgate.service.guard import Guard
 from palmgate.service.people import card_holder, lookup_person, pin_pepper
+from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.tables import Person
-from palmgate.vision.arrays import Image
 from palmgate.vision.retry import UnusableError
 
 STEP_TIMEOUT_S = 20.0
@@ -73,8 +72,8 @@ class Entrance:
         progress = self._progress
         return None if progress is None else "pin" if "hand" in progress.means else "hand"
 
-    def present_hand(self, capture: Callable[[], Image]) -> Attempt:
-        return self._step(lambda: self._hand(capture))
+    def present_hand(self, reading: Reading) -> Attempt:
+        return self._step(lambda: self._hand(reading))
 
     def present_typed(self, typed_id: str | None, pin: str | None) -> Attempt:
         """An ID before a hand, a PIN after one, or both for entry without a hand."""
@@ -116,16 +115,16 @@ class Entrance:
             listener(attempt)
         return attempt
 
-    def _hand(self, capture: Callable[[], Image]) -> Attempt:
+    def _hand(self, reading: Reading) -> Attempt:
         if self._progress and "hand" in self._progress.means:
             self.cancel()
-        claim, mode = self._progress, self.site.settings.door.mode
+        claim, mode = self._progress, self.site.mode
         if self.guard.hands_paused():
             return self._deny(None, Denial.LOCKED_OUT)
         if claim is None and mode is Mode.ID_THEN_HAND:
             return self._deny(None, Denial.ID_REQUIRED)
         try:
-            hand = acquire(capture())
+            hand = reading.hand()
         except UnusableError as error:
             return self._retry(error.reason)
         claimed = self._person(claim) if claim else None

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from palmgate.recognition.decision import Outcome
 from palmgate.recognition.model import train
-from palmgate.recognition.pipeline import HandsInMemory, acquire
+from palmgate.recognition.pipeline import HandsInMemory
 from palmgate.recognition.placements import (
     MIN_PLACEMENTS,
     EnrollmentError,
@@ -17,8 +17,8 @@ from palmgate.recognition.placements import (
 )
 from palmgate.recognition.probe import Probe
 from palmgate.service.enrollment import KEPT_PLACEMENTS, Enrollee, enroll, refuse_anothers_hand
+from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
-from palmgate.vision.arrays import Image
 from palmgate.vision.hand import Hand
 from palmgate.vision.retry import UnusableError
 
@@ -76,12 +76,12 @@ class GuidedEnrollment:
         if self._view.stage is Stage.TESTING and self._view.wanted < KEPT_PLACEMENTS:
             self._view = replace(self._view, stage=Stage.COLLECTING, wanted=self._view.wanted + 1)
 
-    def place(self, capture: Callable[[], Image]) -> None:
+    def place(self, reading: Reading) -> None:
         view = replace(self._view, tries=self._view.tries + 1)
         if view.stage in (Stage.DONE, Stage.FAILED):
             return
         try:
-            hand = acquire(capture())
+            hand = reading.hand()
             view = (
                 self._collect(view, hand)
                 if view.stage is Stage.COLLECTING

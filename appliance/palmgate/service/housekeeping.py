@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from palmgate.errors import PalmgateError
 from palmgate.service.backup import OUTGOING_FOLDER, back_up_if_due, backup_status
@@ -13,6 +13,8 @@ from palmgate.store.replacing import PREVIOUS_FOLDER
 from palmgate.store.snapshots import list_snapshots
 
 HOUSEKEEPING_EVERY_S = 600.0
+RETENTION_PAUSED_FACT = "retention paused at"
+RETENTION_PAUSE = timedelta(days=30)
 LEFTOVER_AGES = {PREVIOUS_FOLDER: timedelta(days=30), OUTGOING_FOLDER: timedelta(days=1)}
 
 
@@ -34,7 +36,9 @@ def keep_house(site: Site) -> None:
 
 def _purge(site: Site) -> None:
     now = site.clock.now()
-    if not now.trusted:
+    paused_at = site.state.fact(RETENTION_PAUSED_FACT)
+    is_paused = paused_at and abs(now.wall - datetime.fromisoformat(paused_at)) < RETENTION_PAUSE
+    if is_paused or not now.trusted:
         return
     purge_unused(site, now.wall)
     trim_log(site, now.wall)

@@ -1,32 +1,39 @@
-"""The daemon's threads: they watch the pegs, keep the door process alive and keep house."""
+"""The daemon's threads: they watch the platform, keep the door process alive and keep house."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 from palmgate.access.door import DoorEvent
-from palmgate.access.trigger import PlacementTrigger
 from palmgate.errors import PalmgateError
 from palmgate.service.admission import ACTOR, LOCKDOWN_FACT
-from palmgate.service.camera_link import CameraLink
+from palmgate.service.commissioning import Commissioning
 from palmgate.service.door_link import HEARTBEAT_S, DoorLink
 from palmgate.service.entrance import Attempt, Entrance, Result
 from palmgate.service.guided_enrollment import GuidedEnrollment
 from palmgate.service.housekeeping import HOUSEKEEPING_EVERY_S, keep_house
+from palmgate.service.platform import Platform
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.vision.arrays import Image
 from palmgate_hardware.errors import DeviceError
-from palmgate_hardware.pins import Output, Switch
+from palmgate_hardware.pins import Output
 
 PEG_POLL_S = 0.02
 TICK_S = 0.25
-CAMERA_RETRY_S = 10.0
 DURESS_PULSE_S = 10.0
 _ALARMS = (DoorEvent.FORCED_OPEN, DoorEvent.HELD_OPEN, DoorEvent.TAMPER)
+# Seconds on, seconds off, and how often.
+_BEEPS = {
+    Result.ACCEPT: (0.15, 0.0, 1),
+    Result.RETRY: (0.08, 0.08, 2),
+    Result.REJECT: (0.25, 0.1, 3),
+    Result.ERROR: (0.25, 0.1, 3),
+}
 logger = logging.getLogger(__name__)
+
+Job = Callable[[], float]  # returns the seconds until its next turn
 
 
 class Kiosk:
@@ -34,42 +41,44 @@ class Kiosk:
         self,
         site: Site,
         door: DoorLink,
-        camera: CameraLink,
-        pegs: Sequence[Switch],
+        platform: Platform,
         duress_output: Output | None = None,
+        buzzer: Output | None = None,
     ) -> None:
-        self.site, self.door, self.camera, self.pegs = site, door, camera, pegs
+        self.site, self.door, self.platform, self.buzzer = site, door, platform, buzzer
         self.entrance = site.entrance = Entrance(site, door)
-        self.trigger = PlacementTrigger(site.settings.pegs.steady_s, site.settings.pegs.lift_s)
         self.on_placement: list[Callable[[Attempt], None]] = []
         self._duress_output, self._duress_until = duress_output, 0.0
         self.entrance.on_duress.append(self._signal_duress)
+        self.entrance.on_attempt.append(self._beep)
         self.enrollment: GuidedEnrollment | None = None
-        self.in_lockdown = self._judging = False
+        self.commissioning: Commissioning | None = None
+        self.in_lockdown = self.is_judging = False
         self._door_fault: str | None = None
         self._door_failed = threading.Event()
         self._stopping = threading.Event()
-        jobs = {
-            self._watch_pegs: PEG_POLL_S,
-            self._keep_door: HEARTBEAT_S,
-            self._tick: TICK_S,
-            self._retry_camera: CAMERA_RETRY_S,
-            lambda: keep_house(site): HOUSEKEEPING_EVERY_S,
-        }
-        self._threads = [threading.Thread(target=self._repeat, args=job) for job in jobs.items()]
+        jobs = self._watch_pegs, platform.look, self._keep_door, self._tick, self._keep_house
+        self._threads = [threading.Thread(target=self._repeat, args=[job]) for job in jobs]
 
     @property
     def running(self) -> bool:
         return all(thread.is_alive() for thread in self._threads)
 
     @property
-    def awaits_hand(self) -> bool:
-        return self.trigger.armed or self._judging
+    def is_borrowed(self) -> bool:
+        """Whether an admin is using the platform, so that no placement reaches the door."""
+        return any(task and task.is_active for task in (self.enrollment, self.commissioning))
+
+    def end_tasks(self) -> None:
+        for task in (self.enrollment, self.commissioning):
+            if task:
+                task.cancel()
 
     def start(self) -> None:
-        self.site.note(self.site.happening(Event.STARTED, ACTOR))
-        with suppress(DeviceError):
-            self.capture()
+        site = self.site
+        is_relaxed = site.liveness_limits and not site.settings.liveness.enforce
+        reason = "liveness is only logged" if is_relaxed else None
+        site.note(site.happening(Event.STARTED, ACTOR, reason=reason))
         for thread in self._threads:
             thread.start()
 
@@ -82,42 +91,39 @@ class Kiosk:
         self._log_door_events()
         self.site.note(self.site.happening(Event.STOPPED, ACTOR))
 
-    def capture(self) -> Image:
-        try:
-            frame = self.camera.capture()
-        except DeviceError as error:
-            self.site.report("camera", str(error))
-            raise
-        self.site.report("camera", None)
-        return frame
+    def _repeat(self, job: Job) -> None:
+        while not self._stopping.wait(job()):
+            pass
 
-    def _repeat(self, job: Callable[[], None], every_s: float) -> None:
-        job()
-        while not self._stopping.wait(every_s):
-            job()
+    def _watch_pegs(self) -> float:
+        for task in (self.enrollment, self.commissioning):
+            if task and not task.is_active:
+                task.cancel()
+        if self.platform.is_placed():
+            self.is_judging = True
+            attempt = self._judge()
+            self.is_judging = False
+            for listener in self.on_placement:
+                listener(attempt)
+        return PEG_POLL_S
 
-    def _watch_pegs(self) -> None:
-        if not self.trigger.update([peg.closed for peg in self.pegs], time.monotonic()):
-            return
-        self._judging, enrollment = True, self.enrollment
-        if enrollment and enrollment.is_active:  # such a placement never reaches the door
-            enrollment.place(self.capture)
-            attempt = Attempt(Result.ENROLLING)
-        else:
-            attempt = self.entrance.present_hand(self.capture)
-        self._judging = False
-        for listener in self.on_placement:
-            listener(attempt)
+    def _judge(self) -> Attempt:
+        if (enrollment := self.enrollment) and enrollment.is_active:
+            enrollment.place(self.platform.read())
+        elif not self.is_borrowed:
+            return self.entrance.present_hand(self.platform.read())
+        return Attempt(Result.ENROLLING)
 
-    def _keep_door(self) -> None:
+    def _keep_door(self) -> float:
         """Touches no disk and waits for no turn, so that neither can cut an unlock short."""
         try:
             self.door.heartbeat()
         except DeviceError as error:
             self._door_fault = str(error)
             self._door_failed.set()
+        return HEARTBEAT_S
 
-    def _tick(self) -> None:
+    def _tick(self) -> float:
         site = self.site
         self._log_door_events()
         site.flush()
@@ -125,8 +131,6 @@ class Kiosk:
             self._duress_output.set(time.monotonic() < self._duress_until)
         fault = self._door_fault if self._door_failed.is_set() else None
         self._door_failed.clear()
-        if (enrollment := self.enrollment) and not enrollment.is_active:
-            enrollment.cancel()
         try:
             self.in_lockdown = bool(site.state.fact(LOCKDOWN_FACT))
             with site.turn:
@@ -136,11 +140,11 @@ class Kiosk:
         except (DeviceError, PalmgateError) as error:
             fault = str(error)
         site.report("door", fault)
+        return TICK_S
 
-    def _retry_camera(self) -> None:
-        if "camera" in self.site.faults:
-            with suppress(DeviceError):
-                self.capture()
+    def _keep_house(self) -> float:
+        keep_house(self.site)
+        return HOUSEKEEPING_EVERY_S
 
     def _log_door_events(self) -> None:
         while not self.door.events.empty():
@@ -150,6 +154,10 @@ class Kiosk:
                 Event.ALARM if happened in _ALARMS else Event.UNLOCKED if unlocked else Event.DOOR
             )
             self.site.note(self.site.happening(event, ACTOR, reason=str(happened)))
+
+    def _beep(self, attempt: Attempt) -> None:
+        if self.buzzer and self.site.settings.site.sounds and attempt.outcome in _BEEPS:
+            self.buzzer.pulse(*_BEEPS[attempt.outcome])
 
     def _signal_duress(self) -> None:
         logger.warning("a duress PIN was used")

@@ -79,7 +79,12 @@ def trim_log(site: Site, now: datetime) -> None:
         session = change.session
         newest = session.scalar(select(func.max(seq))) or 0
         # An entry with an untrusted time is at least as old as the next trusted one.
-        is_old = LogEntry.clock_trusted & (LogEntry.at < now - timedelta(limits.keep_days))
+        is_recent = (LogEntry.at >= now - timedelta(limits.keep_days)) & (
+            LogEntry.clock_trusted | (LogEntry.at <= now)
+        )
+        # Nothing after a recent one is dropped for its age: the clock may have been set far back.
+        first_recent = session.scalar(select(func.min(seq)).where(is_recent)) or newest + 1
+        is_old = LogEntry.clock_trusted & (seq < first_recent)
         last = session.scalar(
             select(func.max(seq)).where(is_old | (seq <= newest - limits.keep_entries))
         )

@@ -5,11 +5,14 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
+from palmgate.access.clock import MAX_GAP
 from palmgate.access.door import MAX_UNLOCK_S
 from palmgate.access.people import clean_name
+from palmgate.access.policy import Mode
 from palmgate.errors import PalmgateError
 from palmgate.service.admission import LOCKDOWN_FACT
 from palmgate.service.backup import BackupStatus, backup_status
+from palmgate.service.housekeeping import RETENTION_PAUSED_FACT
 from palmgate.service.log import LogFilter, LogRecord, read_log
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -21,6 +24,8 @@ ACKNOWLEDGED_FACT = "alarms acknowledged through"
 @dataclass(frozen=True)
 class Status:
     running: bool
+    mode: Mode
+    enforces_liveness: bool
     lockdown: bool
     open_hours: bool
     time: datetime
@@ -57,7 +62,11 @@ def set_lockdown(site: Site, on: bool, why: str, actor: str) -> None:
 
 
 def confirm_clock(site: Site, actor: str) -> datetime:
+    before = site.clock.now().last_trusted
     site.clock.confirm()
+    if (wall := site.clock.now().wall) - before > MAX_GAP:
+        # A mistyped year would otherwise purge every hand and the log within minutes.
+        site.state.set_fact(RETENTION_PAUSED_FACT, wall.isoformat())
     site.log(site.happening(Event.CLOCK, actor, reason="confirmed"))
     return site.clock.now().wall.astimezone(site.settings.site.time_zone)
 
@@ -77,6 +86,21 @@ def acknowledge_alarms(site: Site, through_seq: int, actor: str) -> None:
         change.session.merge(Fact(name=ACKNOWLEDGED_FACT, value=str(through_seq)))
 
 
+def _rig_warnings(site: Site) -> dict[str, str]:
+    warnings = {}
+    if site.entrance and not site.is_simulated:
+        if site.calibration is None:
+            warnings["rig"] = "the door is not commissioned"
+        if site.mode is not Mode.HAND_THEN_PIN and not site.enforces_liveness:
+            warnings["liveness"] = "a picture of a hand can open the door: add the lamps or a PIN"
+    if site.entrance and site.mode is Mode.HAND_THEN_PIN:
+        without = select(func.count(Person.id)).where(Person.pin_hash.is_(None), Person.hands.any())
+        with site.state.database.session() as session:
+            if count := session.scalar(without):
+                warnings["pins"] = f"the door asks for a PIN, and {count} enrolled people have none"
+    return warnings
+
+
 def status(site: Site) -> Status:
     now, backup, warnings = site.clock.now(), backup_status(site), site.faults.copy()
     if not now.trusted:
@@ -85,6 +109,7 @@ def status(site: Site) -> Status:
         warnings["backup"] = "no automatic backup is set up"
     elif backup.overdue:
         warnings.setdefault("backup", f"the backup to {backup.folder} is overdue")
+    warnings |= _rig_warnings(site)
     if site.hands.unreadable:
         warnings["hands"] = f"{len(site.hands.unreadable)} damaged hands must be enrolled again"
     with site.state.database.session() as session:
@@ -93,6 +118,8 @@ def status(site: Site) -> Status:
         )
     return Status(
         running=site.entrance is not None,
+        mode=site.mode,
+        enforces_liveness=site.enforces_liveness,
         lockdown=bool(site.state.fact(LOCKDOWN_FACT)),
         open_hours=site.entrance is not None and site.entrance.admission.is_standing_open,
         time=now.wall.astimezone(site.settings.site.time_zone),

@@ -63,24 +63,27 @@ class Screen:
     def state(self) -> ScreenState:
         """From memory alone, since it is asked many times a second."""
         kiosk, site = self._kiosk, self._kiosk.site
-        pegs = [peg.closed for peg in kiosk.pegs]
-        placing = "steady" if all(pegs) else "partial"
+        platform, trigger = kiosk.platform, kiosk.platform.trigger
+        pegs = platform.touched
+        is_present = any(pegs) or platform.is_covered
+        awaits_hand = kiosk.is_judging or (trigger.pegs_armed if any(pegs) else trigger.sight_armed)
+        placing = "partial" if 0 < sum(pegs) < trigger.needed else "steady"
         return ScreenState(
             site=site.settings.site.name,
             language=site.settings.site.language,
             time_zone=zone.key if (zone := site.settings.site.time_zone) else None,
             sounds=site.settings.site.sounds,
-            mode=site.settings.door.mode,
+            mode=site.mode,
             out_of_service=not kiosk.running or "door" in site.faults,
             camera_fault="camera" in site.faults,
             lockdown=kiosk.in_lockdown,
             open_hours=kiosk.entrance.admission.is_standing_open,
-            enrolling=kiosk.enrollment is not None and kiosk.enrollment.is_active,
+            enrolling=kiosk.is_borrowed,
             pegs=pegs,
-            placement="none" if not any(pegs) else placing if kiosk.awaits_hand else "judged",
+            placement="none" if not is_present else placing if awaits_hand else "judged",
             waiting_for=kiosk.entrance.waiting_for,
             # Once the next hand is coming down, the last result is not theirs.
-            result=None if any(pegs) and kiosk.awaits_hand else self._result(),
+            result=None if is_present and awaits_hand else self._result(),
         )
 
     def _result(self) -> Shown | None:

@@ -3,11 +3,12 @@
 import queue
 import threading
 import time
+from collections.abc import Collection
 
 from palmgate.errors import PalmgateError
 from palmgate.service.entrance import Attempt
 from palmgate.service.kiosk import PEG_POLL_S, Kiosk
-from palmgate.vision.arrays import Image
+from palmgate_hardware.sim.camera import Exhibit
 
 PATIENCE_S = 60.0
 
@@ -15,24 +16,25 @@ PATIENCE_S = 60.0
 class Simulator:
     def __init__(self, kiosk: Kiosk) -> None:
         self.kiosk = kiosk
-        self._platform = threading.Lock()
+        self._platform = kiosk.platform
+        self._turn = threading.Lock()
         self._attempts: queue.SimpleQueue[Attempt] = queue.SimpleQueue()
         kiosk.on_placement.append(self._attempts.put)
 
-    def place(self, frame: Image, step_s: float = 0) -> Attempt:
+    def place(self, exhibit: Exhibit, step_s: float = 0) -> Attempt:
         """Lay a hand on the pegs, wait for the decision, and lift it.
 
         With `step_s`, it goes peg by peg and lingers, slowly enough to watch.
         """
-        with self._platform:
+        with self._turn:
             give_up_at = time.monotonic() + PATIENCE_S
-            while not self.kiosk.trigger.armed and time.monotonic() < give_up_at:
+            while not self._is_armed() and time.monotonic() < give_up_at:
                 time.sleep(PEG_POLL_S)
             while not self._attempts.empty():
                 self._attempts.get()
-            self.kiosk.camera.show(frame)
+            self._platform.camera.show(exhibit)
             try:
-                for peg in self.kiosk.pegs:
+                for peg in self._platform.pegs:
                     peg.simulate(closed=True)
                     time.sleep(step_s)
                 attempt = self._attempts.get(timeout=PATIENCE_S)
@@ -41,6 +43,14 @@ class Simulator:
             except queue.Empty:
                 raise PalmgateError("the kiosk did not decide") from None
             finally:
-                for peg in self.kiosk.pegs:
-                    peg.simulate(closed=False)
-                self.kiosk.camera.show(None)
+                self.touch(())
+                self._platform.camera.show(None)
+
+    def touch(self, places: Collection[int]) -> None:
+        """Hold these pegs, counted from 0, and release the rest."""
+        for place, peg in enumerate(self._platform.pegs):
+            peg.simulate(closed=place in places)
+
+    def _is_armed(self) -> bool:
+        trigger = self._platform.trigger
+        return trigger.pegs_armed if self._platform.pegs else trigger.sight_armed

@@ -10,14 +10,18 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
+from palmgate.access.policy import Mode
 from palmgate.errors import PalmgateError
 from palmgate.progress import Progress, silently
+from palmgate.service.calibration import CALIBRATION_FACT, Calibration
 from palmgate.service.clock import SiteClock
 from palmgate.service.hands import EnrolledHands
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.audit import Event, Happening
 from palmgate.store.state import Change, State
+from palmgate.vision.liveness import Limits
 from palmgate_hardware.clock import SystemClock
+from palmgate_hardware.host import Host
 
 if TYPE_CHECKING:
     from palmgate.service.entrance import Entrance
@@ -42,7 +46,12 @@ class Site:
         self.settings_file = settings_file or state.folder / SETTINGS_FILE
         self.clock = SiteClock(state, system_clock)
         self.hands = EnrolledHands(state, progress)
-        self.entrance: Entrance | None = None  # only in the daemon
+        saved = state.fact(CALIBRATION_FACT)
+        self.calibration = Calibration.model_validate_json(saved) if saved else None
+        # These three are set only in the daemon.
+        self.entrance: Entrance | None = None
+        self.host: Host | None = None
+        self.is_simulated = False
         self.faults: dict[str, str] = {}  # by the part that has one
         # Held from a decision to its unlock, and through a change of people: so nobody gets in
         # after their removal was acknowledged.
@@ -50,6 +59,21 @@ class Site:
         self._unwritten: deque[Happening] = deque(maxlen=MAX_UNWRITTEN)
         self._unsaved: dict[str, Write] = {}
         self._flushing = threading.RLock()
+
+    @property
+    def liveness_limits(self) -> Limits | None:
+        return self.calibration.liveness if self.calibration and self.settings.gpio.lamps else None
+
+    @property
+    def enforces_liveness(self) -> bool:
+        return self.liveness_limits is not None and self.settings.liveness.enforce
+
+    @property
+    def mode(self) -> Mode:
+        """Never `AUTO`."""
+        if (chosen := self.settings.door.mode) is not Mode.AUTO:
+            return chosen
+        return Mode.HAND if self.is_simulated or self.enforces_liveness else Mode.HAND_THEN_PIN
 
     def happening(
         self,

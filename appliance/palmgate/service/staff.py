@@ -57,9 +57,13 @@ def set_role(
 
 def new_setup_code(site: Site, actor: str) -> str:
     code = f"{secrets.randbelow(10**SETUP_CODE_DIGITS):0{SETUP_CODE_DIGITS}}"
+    set_setup_code(site, code, actor)
+    return code
+
+
+def set_setup_code(site: Site, code: str, actor: str) -> None:
     with site.change(site.happening(Event.CHANGED, actor, reason="setup code made")) as change:
         change.session.merge(Fact(name=SETUP_CODE_FACT, value=hash_secret(code, pin_pepper(site))))
-    return code
 
 
 def make_admin_by_code(site: Site, person_id: str, name: str, password: str) -> None:

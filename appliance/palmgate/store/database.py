@@ -32,8 +32,7 @@ class Database:
         self._turn = threading.RLock()
         with _explained(file):
             self._driver = connect(file)
-            if file.stat().st_size < MAX_CHECKED_BYTES:
-                check_integrity(self._driver)
+        self.check()
         self._engine = create_engine(
             "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
         )
@@ -83,6 +82,12 @@ class Database:
                 self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
             with _explained(self.file):  # a damaged copy means a damaged original
                 check_integrity(copy)
+
+    def check(self) -> None:
+        """A large one would hold up the door, and is left to its daily snapshot."""
+        if self.file.stat().st_size < MAX_CHECKED_BYTES:
+            with _explained(self.file), self._turn:
+                check_integrity(self._driver)
 
     def close(self) -> None:
         with self._turn:

@@ -19,7 +19,7 @@ from palmgate.recognition.model import HandModel
 from palmgate.recognition.rules import Demand
 from palmgate.recognition.search import IndexEntry
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.hand import Hand, Shape
+from palmgate.vision.hand import Hand, Scale, Shape
 from palmgate.vision.landmarks import Landmarks, Side
 
 
@@ -30,6 +30,7 @@ class _Pose(BaseModel):
     directions: list[list[float]]
     to_frame: list[list[float]]
     frame_size_px: tuple[int, int]
+    scale: Scale | None = None
 
 
 def dump_placements(placements: Sequence[Hand]) -> bytes:
@@ -46,6 +47,7 @@ def dump_placements(placements: Sequence[Hand]) -> bytes:
                 directions=shape.landmarks.directions.tolist(),
                 to_frame=shape.to_frame.tolist(),
                 frame_size_px=shape.frame_size_px,
+                scale=shape.scale,
             )
             archive.writestr(f"{number}/pose.json", pose.model_dump_json())
             archive.writestr(f"{number}/image.png", _png(hand.image))
@@ -61,7 +63,12 @@ def load_placements(data: bytes) -> list[Hand]:
             image, mask = (_grey(archive.read(f"{number}/{n}.png")) for n in ("image", "mask"))
             marks = Landmarks(*map(np.array, (pose.tips, pose.valleys, pose.directions)))
             shape = Shape(
-                mask // 255, marks, pose.side, np.array(pose.to_frame), pose.frame_size_px
+                mask // 255,
+                marks,
+                pose.side,
+                np.array(pose.to_frame),
+                pose.frame_size_px,
+                pose.scale,
             )
             placements.append(Hand(image, shape))
     return placements

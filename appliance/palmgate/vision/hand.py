@@ -1,6 +1,6 @@
 """A hand in the standard pose, which is all that recognition sees and the store keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -39,6 +39,12 @@ FINGER_LENGTH_PX = 126  # every finger is stretched to this
 
 
 @dataclass(frozen=True)
+class Scale:
+    calibration: str  # sizes compare only within one
+    mm_per_px: float  # of the frame
+
+
+@dataclass(frozen=True)
 class Shape:
     """What a whole hand has and a ready-cut palm lacks."""
 
@@ -47,6 +53,7 @@ class Shape:
     side: Side
     to_frame: Floats  # where the camera saw it, and at what scale
     frame_size_px: tuple[int, int]
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +109,13 @@ def locate(frame: Image) -> Hand:
     if frame[::8, ::8].max() < 30:
         raise UnusableError(RetryReason.DARK)
     raise failures[0] if failures else UnusableError(RetryReason.NO_HAND)
+
+
+def mirrored(hand: Hand) -> Hand:
+    """The standard pose is the same in a mirror, so only the side changes."""
+    assert hand.shape
+    side = Side.LEFT if hand.shape.side is Side.RIGHT else Side.RIGHT
+    return replace(hand, shape=replace(hand.shape, side=side))
 
 
 def saturated_share(palm: Image) -> float:

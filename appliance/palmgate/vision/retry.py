@@ -14,6 +14,7 @@ class RetryReason(StrEnum):
     COVERED = "covered"
     DIRTY_CAMERA = "dirty_camera"
     AMBIGUOUS = "ambiguous"
+    NOT_LIVE = "not_live"
 
     @property
     def advice(self) -> str:
@@ -31,6 +32,7 @@ _ADVICE = {
     RetryReason.COVERED: "the palm is not bare skin: remove any glove, or clean the camera",
     RetryReason.DIRTY_CAMERA: "marks on the camera hide the palm: have it cleaned",
     RetryReason.AMBIGUOUS: "the hand fits more than one person: place it again",
+    RetryReason.NOT_LIVE: "the lamps do not show a real hand: place it again, under the hood",
 }
 
 

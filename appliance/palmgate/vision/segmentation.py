@@ -73,6 +73,11 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
                 yield Silhouette(mask, skinness, brightness, center, radius, to_frame)
 
 
+def shows_hand(frame: Image) -> bool:
+    """Whether anything like one is in view, usable or not."""
+    return next(silhouettes(frame), None) is not None
+
+
 def _otsu_splits(thumbnail: Image) -> Iterator[tuple[Image, bool]]:
     """Foreground masks, each with whether it was split by color."""
     smooth = cv2.GaussianBlur(thumbnail, (3, 3), 0)

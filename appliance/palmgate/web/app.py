@@ -17,7 +17,7 @@ from palmgate.service.simulator import Simulator
 from palmgate.store.files import StateError
 from palmgate.tables import MAX_TABLE_BYTES
 from palmgate.web import signing_in, simulator, walk_up
-from palmgate.web.admin import data, door, enrolling, people, rules, setup
+from palmgate.web.admin import commissioning, data, door, enrolling, people, rules, setup
 from palmgate.web.context import Parts, TheParts
 from palmgate.web.guard import RequestGuard
 from palmgate_hardware.errors import DeviceError
@@ -50,7 +50,7 @@ def kiosk_app(parts: Parts, simulated: Simulator | None) -> FastAPI:
     _add_page(app, "/admin", "desk.html")
     app.include_router(walk_up.routes)
     app.include_router(signing_in.installer_routes)
-    for module in (enrolling, setup):
+    for module in (commissioning, enrolling, setup):
         app.include_router(module.routes, prefix=ADMIN_PREFIX)
     if simulated:
         app.include_router(simulator.simulator_routes(simulated))

@@ -4,7 +4,7 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, Body, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
@@ -14,30 +14,63 @@ from palmgate.service.entrance import Attempt
 from palmgate.service.simulator import Simulator
 from palmgate.vision.photo import decode_photo
 from palmgate.web.walk_up import Typed
+from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
 from palmgate_hardware.sim.hands import Scene, photograph
+from palmgate_hardware.sim.relief import Material
 
 PAGE = Path(__file__).with_name("simulator_page")
 WATCHABLE_STEP_S = 0.25
+Daylight = Annotated[float, Query(ge=0, le=100)]
 
 
 class Generated(BaseModel):
     seed: int = Field(ge=0)
     left_hand: bool = False
+    material: Material = Material.HAND
+    hold: bool = False  # in view until the platform is cleared, with no peg touched
 
 
 def simulator_routes(simulator: Simulator) -> APIRouter:
     routes = APIRouter(prefix="/sim")
-    placements = count(100)
+    placements, camera = count(100), simulator.kiosk.platform.camera
+
+    async def exhibit(
+        request: Request, material: Material = Material.HAND, daylight: Daylight = 0
+    ) -> Exhibit:
+        frame = await run_in_threadpool(decode_photo, await request.body(), "the request's body")
+        return Exhibit(frame, material, daylight)
 
     @routes.post("/place")
-    async def place(request: Request, slowly: bool = False) -> Attempt:
-        frame = await run_in_threadpool(decode_photo, await request.body(), "the request's body")
-        return await run_in_threadpool(simulator.place, frame, WATCHABLE_STEP_S * slowly)
+    def place(shown: Annotated[Exhibit, Depends(exhibit)], slowly: bool = False) -> Attempt:
+        return simulator.place(shown, WATCHABLE_STEP_S * slowly)
 
     @routes.post("/generated")
-    def place_generated(hand: Generated) -> Attempt:
+    def place_generated(hand: Generated) -> Attempt | None:
         frame = photograph(hand.seed, next(placements), Scene(left_hand=hand.left_hand))
-        return simulator.place(frame, WATCHABLE_STEP_S)
+        if hand.hold:
+            camera.show(Exhibit(frame, hand.material))
+            return None
+        return simulator.place(Exhibit(frame, hand.material), WATCHABLE_STEP_S)
+
+    @routes.put("/view")
+    def hold(shown: Annotated[Exhibit, Depends(exhibit)]) -> None:
+        camera.show(shown)
+
+    @routes.put("/view/paper")
+    def hold_paper() -> None:
+        camera.show(Exhibit(sheet_of_paper(), Material.PRINT))
+
+    @routes.delete("/view")
+    def clear() -> None:
+        camera.show(None)
+
+    @routes.put("/pegs")
+    def touch(touched: Annotated[list[int], Body(embed=True)]) -> None:
+        simulator.touch(touched)
+
+    @routes.post("/freeze")
+    def freeze_camera() -> None:
+        camera.freeze()
 
     @routes.get("/relay")
     def relay() -> list[RelayChange]:

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import cv2
+import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
 from palmgate.service import operations
 from palmgate.service.screen import Screen, ScreenState
-from palmgate.vision.arrays import shrink
+from palmgate.vision.arrays import Image, shrink
 from palmgate.web.context import TheParts, TheSite
 
 LOOK_EVERY_S = 0.05
 LOOKS = 20  # so an answer comes each second at least, and the page can tell silence from calm
-PREVIEW_PX = 480
+PREVIEW_PX = 640
+LIT_BGR = (154, 227, 95)
 routes = APIRouter(prefix="/api/screen", tags=["walk-up screen"])
 
 
@@ -50,10 +52,21 @@ def is_new(site: TheSite) -> bool:
 
 
 @routes.get("/preview.jpg")
-def preview(parts: TheParts) -> Response:
-    if not any(peg.closed for peg in parts.kiosk.pegs):
-        raise HTTPException(404, "the camera is shown only while a peg is touched")
-    frame = parts.kiosk.capture()
+def preview(parts: TheParts, site: TheSite) -> Response:
+    platform = parts.kiosk.platform
+    touched = platform.touched
+    if not (any(touched) or platform.is_covered):
+        raise HTTPException(404, "the camera is shown only while the platform is in use")
+    picture = platform.camera.picture()
+    pegs = site.calibration.pegs if site.calibration else []
+    if len(pegs) == len(touched):
+        for point, is_touched in zip(pegs, touched, strict=True):
+            center = np.multiply(point, picture.shape[1::-1]).astype(int).tolist()
+            cv2.circle(picture, center, 12, LIT_BGR, cv2.FILLED if is_touched else 2, cv2.LINE_AA)
+    return jpeg(picture)
+
+
+def jpeg(frame: Image) -> Response:
     small, _ = shrink(frame, max(max(frame.shape) / PREVIEW_PX, 1))
     return Response(cv2.imencode(".jpg", small)[1].tobytes(), media_type="image/jpeg")
 

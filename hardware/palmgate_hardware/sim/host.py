@@ -1,6 +1,7 @@
 """An operating system that touches nothing of the real one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -15,20 +16,21 @@ class SimulatedClock(SystemClock):
     def wall(self) -> datetime:
         return super().wall() + self.offset
 
-    def vouched(self) -> bool:
-        return True
+    def sources(self) -> list[str]:
+        return ["network"]
 
 
 class SimulatedHost:
     def __init__(self, clock: SimulatedClock, stick: Path, restart: Callable[[], None]) -> None:
-        self._clock, self._stick, self._restart = clock, stick, restart
+        self._clock, self.stick_folder, self._restart = clock, stick, restart
 
     def set_time(self, at: datetime) -> None:
         self._clock.offset += at - self._clock.wall()
 
-    def mount_stick(self) -> Path:
-        self._stick.mkdir(mode=0o700, exist_ok=True)
-        return self._stick
+    @contextmanager
+    def stick(self) -> Iterator[Path]:
+        self.stick_folder.mkdir(mode=0o700, exist_ok=True)
+        yield self.stick_folder
 
     def reboot(self) -> None:
         self._restart()

@@ -1,6 +1,8 @@
 """Backups and member lists, by USB stick or over the connection."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -31,9 +33,9 @@ class Imported:
     ignored_columns: list[str]
 
 
-def stick_files(host: Host, kind: Kind) -> dict[str, Path]:
+def stick_files(stick: Path, kind: Kind) -> dict[str, Path]:
     """Only what this lists can be asked for, so that no name leads off the stick."""
-    files = sorted(host.mount_stick().iterdir(), reverse=kind == "backups")
+    files = sorted(stick.iterdir(), reverse=kind == "backups")
     plain = (file for file in files if file.is_file() and not file.is_symlink())
     return {
         f.name: f
@@ -42,15 +44,18 @@ def stick_files(host: Host, kind: Kind) -> dict[str, Path]:
     }
 
 
-def stick_file(host: Host, kind: Kind, name: str) -> Path:
-    if file := stick_files(host, kind).get(name):
-        return file
-    raise PalmgateError(f"{name} is not on the stick")
+@contextmanager
+def stick_file(host: Host, kind: Kind, name: str) -> Iterator[Path]:
+    with host.stick() as stick:
+        if not (file := stick_files(stick, kind).get(name)):
+            raise PalmgateError(f"{name} is not on the stick")
+        yield file
 
 
 @routes.get("/stick")
 def list_stick(parts: TheParts, _: AdminOrInstaller, kind: Kind) -> list[str]:
-    return list(stick_files(parts.host, kind))
+    with parts.host.stick() as stick:
+        return list(stick_files(stick, kind))
 
 
 @routes.post("/backup")
@@ -63,14 +68,15 @@ def download_backup(site: TheSite, who: Admin, passphrase: Passphrase) -> FileRe
 def back_up_to_stick(
     parts: TheParts, site: TheSite, who: Admin, passphrase: Passphrase
 ) -> dict[str, str]:
-    file = parts.host.mount_stick() / f"palmgate-{site.clock.now().wall:%Y-%m-%d-%H%M%S}.backup"
-    backup.write_backup(site, file, BackupKey.new(passphrase), who.actor)
-    return {"file": file.name}
+    name = f"palmgate-{site.clock.now().wall:%Y-%m-%d-%H%M%S}.backup"
+    with parts.host.stick() as stick:
+        backup.write_backup(site, stick / name, BackupKey.new(passphrase), who.actor)
+    return {"file": name}
 
 
 @routes.put("/backup/automatic")
 def start_backups(parts: TheParts, site: TheSite, who: Admin, passphrase: Passphrase) -> None:
-    backup.plan_backups(site, parts.host.mount_stick(), passphrase, who.actor)
+    backup.plan_backups(site, parts.host.stick_folder, passphrase, who.actor)
 
 
 @routes.delete("/backup/automatic")
@@ -95,7 +101,8 @@ async def import_list(
 
     def work() -> Imported:
         if from_stick:
-            table = read_table(stick_file(parts.host, "lists", name), REQUIRED_COLUMNS)
+            with stick_file(parts.host, "lists", name) as file:
+                table = read_table(file, REQUIRED_COLUMNS)
         else:
             table = parse_table(body, name, REQUIRED_COLUMNS)
         listed = read_members(table, name, dates)

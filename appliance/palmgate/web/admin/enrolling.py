@@ -41,7 +41,7 @@ def start(parts: TheParts, site: TheSite, token: TheToken, _: Staff, wanted: Wan
     authorize()
     name = wanted.name and clean_name(wanted.name)
     enrollee = Enrollee(person_id, wanted.agreed_to, name, replace=True, group=wanted.group)
-    _cancel(parts)
+    parts.kiosk.end_tasks()
     parts.kiosk.enrollment = GuidedEnrollment(site, enrollee, authorize)
 
 
@@ -58,15 +58,11 @@ def want_another(parts: TheParts, _: Staff) -> None:
 
 @routes.delete("")
 def end(parts: TheParts, _: Staff) -> None:
-    _cancel(parts)
+    if parts.kiosk.enrollment:
+        parts.kiosk.enrollment.cancel()
 
 
 def _active(parts: Parts) -> GuidedEnrollment:
     if (enrollment := parts.kiosk.enrollment) and enrollment.is_active:
         return enrollment
     raise HTTPException(404, "no enrollment is under way")
-
-
-def _cancel(parts: Parts) -> None:
-    if enrollment := parts.kiosk.enrollment:
-        enrollment.cancel()

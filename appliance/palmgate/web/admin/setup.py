@@ -35,8 +35,7 @@ def restore(
     passphrase: Field,
 ) -> Manifest:
     """The daemon then starts again, as the restored site."""
-    manifest = stage_backup(
-        site.state.folder, stick_file(parts.host, "backups", file), passphrase, who.actor
-    )
+    with stick_file(parts.host, "backups", file) as backup:
+        manifest = stage_backup(site.state.folder, backup, passphrase, who.actor)
     later.add_task(parts.restart)
     return manifest

@@ -52,6 +52,20 @@ fill(
   button("Next newcomer", () => ((newcomer += 2), (outcome.textContent = "The newcomer is now someone else."))),
 );
 fill("own", button("Upload photos", () => picker.click()), webcam, picker);
+async function touchEachPeg() {
+  for (const touched of [[0], [1], [2], [3], [4], []]) {
+    await request("PUT", "/sim/pegs", { body: { touched } });
+    await pause(500);
+  }
+}
+fill(
+  "rig",
+  button("Hold a right hand", () => request("POST", "/sim/generated", { body: { seed: 1, hold: true } })),
+  button("Lay paper", () => request("PUT", "/sim/view/paper")),
+  button("Clear", () => request("DELETE", "/sim/view")),
+  button("Touch each peg", touchEachPeg),
+  ...["print", "screen"].map((material) => button(`Fake: a ${material} of 001`, () => lay("generated", { body: { seed: 1, material } }))),
+);
 fill(
   "more",
   button("Turn the screen", () => screen.classList.toggle("portrait")),

@@ -44,7 +44,7 @@ export function platformView() {
 
   function update(symbol) {
     const touched = kiosk.state?.pegs ?? [];
-    const wanted = symbol ?? (touched.includes(true) ? "live" : "hand");
+    const wanted = symbol ?? ((kiosk.state?.placement ?? "none") !== "none" ? "live" : "hand");
     if (wanted !== shown) {
       shown = wanted;
       preview.style.visibility = "hidden"; // until the first new frame: the last was someone else's

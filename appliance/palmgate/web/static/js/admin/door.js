@@ -1,9 +1,10 @@
 // The door with its alarms, and the kiosk's health.
 
 import { admin } from "../api.js";
-import { confirm, tell } from "../dialogs.js";
+import { confirm, isKiosk, tell } from "../dialogs.js";
 import { button, el, notice, row } from "../dom.js";
 import { siteTime, t, translated } from "../text.js";
+import { commission } from "./commission.js";
 import { entryRow } from "./log.js";
 import { andThen, page, primary, signOut } from "./shell.js";
 
@@ -52,11 +53,12 @@ export async function healthPage(back) {
 
   page(t("health"), {
     back,
-    actions: button(t("reboot"), reboot),
+    actions: [isKiosk && button(t("rig"), () => commission(() => healthPage(back))), button(t("reboot"), reboot)],
     body: [
       warnings.length ? warnings : notice(t("health.good"), "good"),
       row(t("people"), `${status.people}`),
       row(t("hands"), `${status.hands}`),
+      row(t("door.mode"), t(`mode.${status.mode}`)),
       row(t("clock"), `${siteTime(status.time)} · ${t(status.clock_trusted ? "trusted" : "not_trusted")}`),
       row(t("backup.last"), status.backup.last_at ? `${siteTime(status.backup.last_at)} UTC` : t("not_set")),
       row(t("free_space"), `${(free_bytes / 1e9).toFixed(1)} GB`),

@@ -89,7 +89,7 @@ function describe(view) {
     done: t("enroll.done", { hand: translated("hand", view.side) }),
     failed: t("enroll.failed"),
   }[stage];
-  const said = feedback && stage !== "done" ? translated("retry", feedback) : (view.error ?? "");
+  const said = feedback && stage !== "done" ? translated("retry", feedback) : (view.error ?? (stage === "done" && kiosk.state?.mode === "hand_then_pin" ? t("enroll.needs_pin") : ""));
   const step = (_, n) => el("span", { class: n < taken ? "on" : "" }, n < taken ? "✓" : `${n + 1}`);
   return [
     el("div", { class: "steps", "aria-hidden": true }, Array.from({ length: wanted }, step)),

@@ -1,7 +1,8 @@
 import { admin } from "../api.js";
 import { isKiosk } from "../dialogs.js";
-import { button, el, icon, notice } from "../dom.js";
+import { button, el, icon, notice, row } from "../dom.js";
 import { t } from "../text.js";
+import { commission } from "./commission.js";
 import { dataPage } from "./data.js";
 import { doorPage, healthPage } from "./door.js";
 import { enrollSomeoneNew } from "./enroll.js";
@@ -30,6 +31,7 @@ export async function menu() {
     body: [
       // A duress alarm must not show itself to whoever stands beside the admin, so none is named here.
       (status.alarms?.length || warnings) && notice(t(status.alarms.length ? "see_alarms" : "see_health")),
+      isKiosk && (status.warnings?.rig || status.warnings?.view) && row(t("rig"), "", () => commission(menu), t("rig.needed")),
       el("div", { class: "tiles" }, tiles.map(([, symbol, label, show]) => button([icon(symbol), label], () => show(menu)))),
     ],
   });

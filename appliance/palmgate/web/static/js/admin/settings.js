@@ -6,7 +6,7 @@ import { describeHours, hoursRows } from "./hours.js";
 import { andThen, page } from "./shell.js";
 
 const LANGUAGES = { en: "English", de: "Deutsch" };
-const MODES = ["hand_then_pin", "id_then_hand", "hand"];
+export const MODES = ["auto", "hand_then_pin", "id_then_hand", "hand"];
 
 // A row for each setting, by its name.
 export async function settingRows(path, again) {
@@ -41,6 +41,7 @@ export async function settingRows(path, again) {
     chosen("site.language", Object.entries(LANGUAGES)),
     typed("site.time_zone", "text", String, { suggest, hint: t("site.time_zone.note") }),
     chosen("door.mode", MODES.map((mode) => [mode, t(`mode.${mode}`), t(`mode.${mode}.note`)]), t("mode.advice")),
+    chosen("liveness.enforce", [[true, t("liveness.enforced")], [false, t("liveness.logged")]], t("liveness.note")),
     typed("door.unlock_s", "number", Number),
     ["door.open_hours", row(t("door.open_hours"), hours.length ? describeHours(hours) : t("no"), () => openHoursPage(again))],
     chosen("site.sounds", [[true, t("yes")], [false, t("no")]]),
@@ -54,7 +55,7 @@ export function clockRow(status, again) {
   const [today, now] = siteTime(status.time).split(" ");
   async function set() {
     const day = await ask(t("date"), { kind: "date", value: today });
-    // Unchanged, the time is only vouched for: setting it needs privileges, and fails under NTP.
+    // Unchanged, the time is only vouched for, which keeps its seconds.
     const submit = (time) => admin("PUT", "clock", { body: day === today && time === now ? {} : { local_time: `${day}T${time}` } });
     if (day) await ask(t("time"), { kind: "time", value: now, submit });
   }

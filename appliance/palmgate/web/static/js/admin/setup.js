@@ -6,7 +6,7 @@ import { el, icon, notice, row } from "../dom.js";
 import { siteTime, t } from "../text.js";
 import { chooseFromStick } from "./data.js";
 import { menu } from "./menu.js";
-import { clockRow, settingRows } from "./settings.js";
+import { clockRow, MODES, settingRows } from "./settings.js";
 import { andThen, page, primary, signOut, startSession } from "./shell.js";
 
 export function welcome() {
@@ -55,7 +55,7 @@ function mode() {
     back: site,
     body: [
       notice(t("mode.advice")),
-      ["hand_then_pin", "id_then_hand", "hand"].map((name) => row(t(`mode.${name}`), "", pick(name), t(`mode.${name}.note`))),
+      MODES.map((name) => row(t(`mode.${name}`), "", pick(name), t(`mode.${name}.note`))),
     ],
   });
 }

@@ -1,0 +1,52 @@
+"""Open the devices that the settings name, real or simulated, as a running kiosk."""
+
+from contextlib import ExitStack, closing
+
+from palmgate.access.door import DoorTimes
+from palmgate.service.camera_link import CameraLink
+from palmgate.service.camera_orders import CameraSetup
+from palmgate.service.door_link import DoorLink
+from palmgate.service.door_orders import DoorSetup
+from palmgate.service.kiosk import Kiosk
+from palmgate.service.platform import Platform
+from palmgate.service.site import Site
+from palmgate_hardware.errors import DeviceError
+from palmgate_hardware.gpio_chip import STRICT_GPIOD, outputs_outlive_their_process
+from palmgate_hardware.pins import Output, Switch, pin_factory
+from palmgate_systemd.runtime import record_outputs
+
+
+def camera_setup(site: Site) -> CameraSetup:
+    camera, gpio, rig = site.settings.camera, site.settings.gpio, site.calibration
+    return CameraSetup(
+        site.is_simulated,
+        camera.device,
+        (camera.width_px, camera.height_px),
+        gpio.chip,
+        tuple(gpio.lamps),
+        rig.controls if rig else None,
+        rig.camera if rig else None,
+    )
+
+
+def open_kiosk(stack: ExitStack, site: Site) -> Kiosk:
+    gpio, rules, simulate = site.settings.gpio, site.settings.door, site.is_simulated
+    if not simulate and outputs_outlive_their_process():
+        raise DeviceError(
+            f"this kernel would leave the relay on after a crash, for want of {STRICT_GPIOD}: "
+            "run `sudo palmgate provision`, and reboot"
+        )
+    factory = pin_factory(simulate=simulate, chip=gpio.chip)
+    pegs = [stack.enter_context(closing(Switch(factory, pin))) for pin in gpio.pegs]
+    duress, buzzer = (
+        stack.enter_context(closing(Output(factory, pin))) if pin else None
+        for pin in (gpio.duress, gpio.buzzer)
+    )
+    times = DoorTimes(rules.unlock_s, rules.exit_unlocks, rules.held_open_s)
+    inputs = gpio.door_contact, gpio.exit_button, gpio.tamper
+    setup = DoorSetup(simulate, gpio.chip, gpio.relay, times, *inputs, gpio.alarm)
+    door = stack.enter_context(closing(DoorLink(setup)))
+    if not simulate:  # only now: a relay that was refused as active low must not be driven low
+        record_outputs(gpio.chip, gpio.outputs)
+    camera = stack.enter_context(closing(CameraLink(camera_setup(site))))
+    return Kiosk(site, door, Platform(site, camera, pegs), duress, buzzer)

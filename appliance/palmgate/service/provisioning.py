@@ -1,0 +1,63 @@
+"""The installer's file on the boot partition."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_ssh_public_key
+from pydantic import Field, field_validator
+
+from palmgate.settings import Section, Settings, read_toml
+
+SETUP_FILES = ("palmgate-setup.toml", "palmgate-setup.toml.txt")  # Windows may add, and hide, .txt
+RESULT_FILE = "palmgate-setup-result.txt"
+
+
+class Wifi(Section):
+    name: str = Field(min_length=1, max_length=32)
+    password: str = Field(pattern=r"^[ -~]{8,63}$")
+    country: str = Field(pattern=r"^[A-Za-z]{2}$")
+
+
+class Setup(Section):
+    setup_code: str | None = None
+    ssh_key: str | None = None
+    wifi: Wifi | None = None
+    settings: dict[str, dict[str, Any]] = Field(default={})
+
+    @field_validator("setup_code", mode="before")
+    @classmethod
+    def _is_digits(cls, code: object) -> str:
+        if not re.fullmatch(r"[0-9]{8,20}", digits := "".join(str(code).split())):
+            raise ValueError("it must have 8 to 20 digits")
+        return digits
+
+    @field_validator("ssh_key")
+    @classmethod
+    def _is_one_public_key(cls, key: str) -> str:
+        try:
+            (line,) = key.strip().splitlines()
+            load_ssh_public_key(line.encode())
+        except (ValueError, UnsupportedAlgorithm):
+            raise ValueError("it must be the one line of a .pub file") from None
+        return line
+
+
+def find_setup(boot: Path) -> Path | None:
+    return next((boot / name for name in SETUP_FILES if (boot / name).exists()), None)
+
+
+def merged_settings(file: Path, changes: dict[str, dict[str, Any]]) -> tuple[Settings, str]:
+    """The settings with these changes, and the file's new text, which keeps its comments."""
+    document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    for section, values in changes.items():
+        document.setdefault(section, tomlkit.table()).update(values)
+    text = tomlkit.dumps(document)
+    return Settings.model_validate(tomllib.loads(text)), text
+
+
+def read_setup(file: Path) -> Setup:
+    return read_toml(file, Setup)

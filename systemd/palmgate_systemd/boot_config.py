@@ -1,0 +1,28 @@
+"""palmgate's own lines in the Raspberry Pi's config.txt."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from palmgate_hardware.gpio_chip import boot_lines
+
+BOOT_FOLDER = Path("/boot/firmware")
+CONFIG_FILE = "config.txt"
+_BEGIN, _END = "# palmgate: begin", "# palmgate: end"
+
+
+def with_safe_outputs(config: str, outputs: Sequence[int]) -> str:
+    """Last, so that they hold over any others."""
+    others = re.sub(rf"{_BEGIN}.*?{_END}\s*", "", config, flags=re.DOTALL).rstrip()
+    # A dtparam would otherwise belong to whichever overlay was named last.
+    return "\n".join([others, "", _BEGIN, "[all]", "dtoverlay=", *boot_lines(outputs), _END, ""])
+
+
+def pins_held_low(config: str) -> set[int]:
+    """Those whose last `gpio=` line makes them low outputs."""
+    low: set[int] = set()
+    for listed, flags in re.findall(r"^\s*gpio=([\d,-]+)=([\w,]+)", config, re.MULTILINE):
+        spans = re.findall(r"(\d+)(?:-(\d+))?", listed)
+        pins = {pin for first, last in spans for pin in range(int(first), int(last or first) + 1)}
+        low = low | pins if {"op", "dl"} <= set(flags.split(",")) else low - pins
+    return low

@@ -1,0 +1,55 @@
+"""Root file systems for the guests, built once and kept in build/appliance."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[2]
+GUEST = Path(__file__).with_name("guest")
+CACHE = REPOSITORY / "build/appliance"
+ARM64_PACKAGES = (
+    "linux-image-arm64,busybox-static,python3,python3-numpy,libopenblas0-pthread,libstdc++6,"
+    "python3-pytest,python3-hypothesis"
+)
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+    return done.stdout
+
+
+def package(architecture):
+    return REPOSITORY / f"dist/palmgate_{version('palmgate')}_{architecture}.deb"
+
+
+def amd64_base():
+    """A folder with a Trixie disk, kernel and initrd, which has all that the package depends on."""
+    recipe = [*sorted(GUEST.glob("build-*.sh")), REPOSITORY / "systemd/deb/control"]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in recipe)).hexdigest()
+    folder = CACHE / f"amd64-{digest[:8]}"
+    if not (folder / "disk").exists():
+        for stale in CACHE.glob("amd64-*"):
+            shutil.rmtree(stale)
+        run(GUEST / "build-base.sh", folder, sys.executable)
+    return folder
+
+
+def arm64_root():
+    """Trixie's files, unpacked but not configured, with the package's on top."""
+    root = CACHE / "arm64"
+    if not root.exists():
+        draft = root.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        options = "--variant=extract", "--architectures=arm64", f"--include={ARM64_PACKAGES}"
+        run("mmdebstrap", *options, "trixie", draft)
+        if not (draft / "lib").exists():
+            (draft / "lib").symlink_to("usr/lib")
+        draft.rename(root)
+    shutil.rmtree(root / "usr/lib/palmgate", ignore_errors=True)
+    run("dpkg-deb", "--extract", package("arm64"), root)
+    return root

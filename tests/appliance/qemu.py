@@ -1,0 +1,129 @@
+"""A Trixie guest with the package installed, and no network."""
+
+import base64
+import json
+import shutil
+import socket
+import subprocess
+import time
+
+import cv2
+import numpy as np
+
+from appliance.machines import GUEST, REPOSITORY, amd64_base, package, run
+
+PATIENCE_S = 600  # only ends a test that has hung: emulation is slow, and nothing is timed by it
+PEGS = (5, 6, 13, 19, 26)
+
+
+class Guest:
+    def __init__(self, folder, boot_files):
+        self.folder, self.base = folder, amd64_base()
+        self.token, self.process = "", None
+        run("cp", "--sparse=always", self.base / "disk", folder / "disk")
+        self._install()
+        for name in ("boot", "stick"):
+            run("mkfs.vfat", "-C", folder / name, 65536)
+        for name, content in boot_files.items():
+            (folder / "file").write_bytes(content)
+            run("mcopy", "-i", folder / "boot", folder / "file", f"::{name}")
+
+    def _install(self):
+        root = self.folder / "root"
+        root.mkdir()
+        run("mount", "-o", "loop", self.folder / "disk", root)
+        try:
+            shutil.copy(package("amd64"), root / "root/palmgate.deb")
+            run("unshare", "--net", "chroot", root, "dpkg", "--install", "/root/palmgate.deb")
+            self.state_as_installed = list((root / "var/lib/palmgate").iterdir())
+            for part in ("appliance/guest", "hardware"):
+                shutil.copytree(REPOSITORY / "tests" / part, root / "opt/tests" / part)
+            shutil.copy(GUEST / "rig.service", root / "etc/systemd/system")
+            run("chroot", root, "systemctl", "enable", "rig.service")
+        finally:
+            run("umount", root)
+
+    def boot(self, with_screen=False):
+        folder = self.folder
+        arguments = "root=/dev/vda rw console=ttyS0 quiet mitigations=off"
+        arguments += " systemd.mask=palmgate-screen.service" * (not with_screen)
+        command = f"""qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 3072 -nic none
+            -display none -vga std -no-reboot -serial file:{folder}/console.log
+            -kernel {self.base}/kernel -initrd {self.base}/initrd
+            -drive file={folder}/disk,format=raw,if=virtio
+            -drive file={folder}/boot,format=raw,if=virtio
+            -device qemu-xhci -device usb-tablet
+            -drive file={folder}/stick,format=raw,if=none,id=stick -device usb-storage,drive=stick
+            -qmp unix:{folder}/qmp,server=on,wait=off -device virtio-serial
+            -chardev socket,id=rig,path={folder}/rig,server=on,wait=off
+            -device virtserialport,chardev=rig,name=tests"""
+        self.process = subprocess.Popen([*command.split(), "-append", arguments])
+        self._rig, self._qmp = self._connect("rig"), self._connect("qmp")
+        self._qmp.readline()
+        self.qmp("qmp_capabilities")
+        assert json.loads(self._rig.readline()) == "ready"
+
+    def cut_power(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def ask(self, name, *arguments):
+        print(json.dumps([name, arguments]), file=self._rig, flush=True)
+        return json.loads(self._rig.readline())
+
+    def qmp(self, command, **arguments):
+        print(json.dumps({"execute": command, "arguments": arguments}), file=self._qmp, flush=True)
+        while "event" in (answer := json.loads(self._qmp.readline())):
+            pass
+        assert "error" not in answer, answer
+
+    def sh(self, command, status=0):
+        code, output = self.ask("run", command)
+        assert code == status, output
+        return output
+
+    def http(self, method, path, body=None):
+        status, answer = self.ask("http", method, path, body, self.token)
+        assert status == 200, (path, answer)
+        return answer
+
+    def admin(self, method, path, body=None):
+        return self.http(method, f"/api/admin/{path}", body)
+
+    def until(self, condition):
+        give_up_at = time.monotonic() + PATIENCE_S
+        while not (value := condition()):
+            assert time.monotonic() < give_up_at, self.sh("journalctl -n 60 --no-pager")
+            time.sleep(0.5)
+        return value
+
+    def faults(self):
+        """None while the daemon does not answer."""
+        status, answer = self.ask("http", "GET", "/healthz", None, "")
+        return answer["faults"] if status == 200 else None
+
+    def show(self, exhibit):
+        """Three takes in each light, since frames that repeat mean a frozen camera."""
+        rng = np.random.default_rng(0)
+
+        def take(lit):
+            seen = exhibit.seen([lamp == "1" for lamp in lit], 0.999, rng)
+            return base64.b64encode(cv2.imencode(".jpg", seen)[1]).decode()
+
+        self.ask("show", {lit: [take(lit) for _ in range(3)] for lit in ("00", "01", "10", "11")})
+
+    def relay(self):
+        return [change["on"] for change in self.ask("relay")]
+
+    def screenshot(self):
+        self.qmp("screendump", filename=str(self.folder / "screen.ppm"))
+        return cv2.imread(str(self.folder / "screen.ppm"))
+
+    def _connect(self, name):
+        line = socket.socket(socket.AF_UNIX)
+        while line.connect_ex(str(self.folder / name)):
+            assert self.process.poll() is None, "QEMU did not start"
+            time.sleep(0.1)
+        line.settimeout(PATIENCE_S)
+        return line.makefile("rw")

@@ -1,0 +1,298 @@
+"""One kiosk's life, from its first boot, under real systemd and the shipped sandbox.
+
+The tests run in order, and each leaves the door working for the next.
+"""
+
+import json
+import os
+import re
+import signal
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from appliance.machines import REPOSITORY, run
+from appliance.qemu import PEGS, Guest
+from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
+from palmgate_hardware.sim.hands import empty_platform
+from palmgate_hardware.sim.relief import Material
+from support import ALICE, CAROL, STRANGER, frame, palmgate
+
+pytestmark = pytest.mark.appliance
+CODE, PASSWORD, PIN, WIFI = "0123456789", "open1234", "86420975", "wifi secret"
+EMPTY = Exhibit(empty_platform(), Material.PRINT)
+PAGE_BGR = (0x21, 0x16, 0x0E)
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guest")
+    run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "laptop", "-f", folder / "key")
+    setup = f"""\ufeffsetup_code = "{CODE}"
+        ssh_key = "{(folder / "key.pub").read_text().strip()}"
+        [wifi]
+        name = "Café"
+        password = "{WIFI}"
+        country = "de"
+        [settings.site]
+        time_zone = "UTC"
+        [settings.web]
+        idle_s = 3600
+        [settings.camera]
+        device = "/dev/video9"
+        width_px = 960
+        height_px = 720
+        """
+    files = {"palmgate-setup.toml": setup.replace("\n", "\r\n").encode(), "config.txt": b"[pi4]\n"}
+    guest = Guest(folder, files)
+    try:
+        boot(guest)
+        yield guest
+    finally:
+        guest.cut_power()
+
+
+def boot(guest, **options):
+    guest.boot(**options)
+    guest.show(EMPTY)
+    wait_for_service(guest)
+
+
+def wait_for_service(guest):
+    guest.until(lambda: guest.faults() == [] and processes(guest).keys() >= {"door", "camera"})
+
+
+def processes(guest):
+    _, listed = guest.ask("run", "pgrep -a -u palmgate")
+    found = re.findall(r"^(\d+) .* -m palmgate(?:\.service\.(\w+)_process)?", listed, re.MULTILINE)
+    return {name or "main": int(pid) for pid, name in found}
+
+
+def sign_in(guest):
+    guest.token = guest.http("POST", "/api/session", {"id": "1", "password": PASSWORD})["token"]
+
+
+def screen(guest):
+    return guest.http("GET", "/api/screen")["state"]
+
+
+def place(guest, exhibit, done, pegs=PEGS[:3]):
+    """Three pegs of five are enough. Returns what `done` came to."""
+    guest.until(lambda: screen(guest)["placement"] == "none")
+    guest.show(exhibit)
+    guest.ask("ground", pegs, True)
+    result = guest.until(done)
+    guest.ask("ground", pegs, False)
+    guest.show(EMPTY)
+    return result
+
+
+def attempt(guest, exhibit, **options):
+    def latest():
+        return guest.admin("GET", "log?count=1")[0]
+
+    before = latest()["seq"]
+
+    def decided():
+        entry = latest()
+        return entry["seq"] > before and entry["event"] in ("granted", "denied", "retry") and entry
+
+    entry = place(guest, exhibit, decided, **options)
+    guest.until(lambda: guest.relay()[-1:] != [True])
+    return entry["event"], entry["person"] or entry["reason"]
+
+
+def test_the_first_boot_makes_the_keys_and_wipes_the_setup_file(guest):
+    assert guest.state_as_installed == []
+    assert guest.sh("stat -c '%U %a' /var/lib/palmgate/master.key") == "palmgate 600\n"
+    assert guest.sh("ls /boot/firmware").split() == ["config.txt", "palmgate-setup-result.txt"]
+    guest.sh("sync")
+    partition = (guest.folder / "boot").read_bytes()
+    assert CODE.encode() not in partition and WIFI.encode() not in partition
+    assert "gpio=17,24,25=op,dl" in guest.sh("cat /boot/firmware/config.txt")
+    assert "Passphrase=wifi\\ssecret" in guest.sh("cat /var/lib/iwd/=436166c3a9.psk")
+    assert guest.relay() == []
+
+
+def test_the_installers_ssh_key_signs_in(guest):
+    guest.sh(f"umask 077; echo '{(guest.folder / 'key').read_text()}' > /tmp/key")
+    ssh = "ssh -q -i /tmp/key -o StrictHostKeyChecking=no installer@127.0.0.1 sudo -n id -un"
+    assert guest.sh(ssh).splitlines()[-1] == "root"
+
+
+def test_the_units_are_valid_and_hardened(guest):
+    units = (
+        "palmgate.service palmgate-{screen,provision}.service palmgate-helper{.socket,@x.service}"
+    )
+    guest.sh(f"bash -c 'systemd-analyze verify --man=no --recursive-errors=no {units}'")
+    print(guest.sh("systemd-analyze security --threshold=25 palmgate.service").splitlines()[-1])
+    guest.sh("runuser -u palmgate-screen -- test -w /run/palmgate-helper.sock", status=1)
+    guest.sh("runuser -u palmgate-screen -- ls /var/lib/palmgate", status=2)
+
+
+def test_the_setup_code_makes_the_first_admin_and_sets_the_clock(guest):
+    assert screen(guest)["mode"] == "hand_then_pin"
+    guest.token = guest.http("POST", "/api/setup-session", {"code": CODE})["token"]
+    year = int(guest.sh("date +%Y")) + 1
+    guest.admin("PUT", "clock", {"local_time": f"{year}-03-04T05:00"})
+    assert guest.sh("date -u +%F") == guest.sh("cat /sys/class/rtc/rtc0/date") == f"{year}-03-04\n"
+    guest.admin("POST", "setup/admin", {"id": "1", "password": PASSWORD})
+    sign_in(guest)
+    assert "rig" in guest.admin("GET", "health")["status"]["warnings"]
+
+
+def test_commissioning_turns_liveness_on(guest):
+    def step(method, name, exhibit=None, body=None):
+        if exhibit:
+            guest.show(exhibit)
+        guest.admin(method, f"commissioning{name}", body)
+
+    step("POST", "")
+    step("POST", "/light", Exhibit(sheet_of_paper(), Material.PRINT))
+    step("POST", "/background", EMPTY)
+    step("PUT", "/pegs", body={"points": [(0.25, 0.5), (0.75, 0.5)], "first_to_last_mm": 160})
+    for placement in range(3):
+        step("POST", "/hand", Exhibit(frame(CAROL, placement)))
+    step("POST", "/save", EMPTY)
+    assert screen(guest)["mode"] == "hand"
+
+
+def test_an_enrolled_hand_opens_the_door_and_nothing_else_does(guest):
+    consent = guest.admin("GET", "settings")["privacy.consent_text"]
+    pictures = [Exhibit(frame(ALICE, placement)) for placement in range(4)]
+    guest.admin("POST", "enrollment", {"id": "007", "is_new": True, "agreed_to": consent})
+    for tries, picture in enumerate(pictures, 1):
+        guest.show(picture)
+        guest.ask("ground", PEGS, True)
+        guest.until(lambda tries=tries: guest.admin("GET", "enrollment")["tries"] == tries)
+        guest.ask("ground", PEGS, False)
+        guest.show(EMPTY)
+        guest.until(
+            lambda: guest.admin("GET", "enrollment") and screen(guest)["placement"] == "none"
+        )
+    assert guest.admin("GET", "enrollment")["stage"] == "done"
+    guest.admin("DELETE", "enrollment")
+    guest.admin("PUT", "person/pin?id=007", {"pin": PIN})
+
+    assert attempt(guest, Exhibit(frame(STRANGER)))[0] == "denied"
+    assert attempt(guest, Exhibit(frame(ALICE), Material.PRINT)) == ("retry", "not_live")
+    assert attempt(guest, Exhibit(frame(ALICE), Material.SCREEN)) == ("retry", "not_live")
+    assert guest.relay() == []
+    assert attempt(guest, Exhibit(frame(ALICE))) == ("granted", "007")
+    assert attempt(guest, Exhibit(frame(ALICE, 11)), pegs=()) == ("granted", "007")
+    assert guest.relay() == [True, False] * 2
+
+
+def test_a_backup_reaches_the_stick_and_restores_elsewhere(guest, tmp_path):
+    name = guest.admin("POST", "backup/stick", {"passphrase": PASSWORD})["file"]
+    assert guest.admin("GET", "stick?kind=backups") == [name]
+    guest.sh("findmnt /media/palmgate", status=1)
+    run("mcopy", "-i", guest.folder / "stick", f"::{name}", tmp_path / "backup")
+    state, passphrase = tmp_path / "state", {"PALMGATE_PASSPHRASE": PASSWORD}
+    assert (
+        palmgate("--state", state, "restore", tmp_path / "backup", env=passphrase).returncode == 0
+    )
+    assert "007" in palmgate("--state", state, "people", "list").stdout
+    guest.admin("PUT", "backup/automatic", {"passphrase": PASSWORD})
+
+
+def test_the_doctor_finds_nothing_wrong(guest):
+    findings = map(json.loads, guest.sh("palmgate doctor --json").splitlines())
+    assert {finding["check"] for finding in findings if finding["verdict"] != "ok"} == set()
+
+
+@pytest.mark.parametrize(
+    ("victims", "number"),
+    [
+        (["main"], signal.SIGTERM),
+        (["main", "door", "camera"], signal.SIGKILL),
+        (["main"], signal.SIGSTOP),
+        (["door"], signal.SIGSTOP),
+        (["main", "door", "camera"], signal.SIGSTOP),
+    ],
+    ids=lambda value: getattr(value, "name", None) or "+".join(value),
+)
+def test_the_relay_drops_and_the_door_comes_back(guest, victims, number):
+    before, pids = guest.relay(), processes(guest)
+    guest.admin("POST", "unlock", {"seconds": 120})
+    guest.until(lambda: guest.relay() == [*before, True])
+    struck_at = guest.ask("signal", [pids[name] for name in victims], number)
+    guest.until(lambda: guest.relay() == [*before, True, False])
+    on, off = (change["at"] for change in guest.ask("relay")[-2:])
+    assert off - on < 120, "the unlock only ran out"
+    print(f"The relay was off {off - struck_at:.2f} s after {number.name} to {victims}.")
+    guest.until(lambda: not {pids[name] for name in victims} & set(processes(guest).values()))
+    wait_for_service(guest)
+    sign_in(guest)
+    assert guest.relay() == [*before, True, False]
+
+
+def test_a_camera_that_stops_is_reported_and_recovered_while_pins_work(guest):
+    guest.admin("PATCH", "person?id=007", {"no_hand_until": "9999-12-31"})
+    before = guest.relay()
+    guest.ask("show", {})
+    guest.until(lambda: guest.faults() == ["camera"])
+    guest.http("POST", "/api/screen/keypad", {"id": "007", "pin": PIN})
+    guest.until(lambda: guest.relay() == [*before, True, False])
+    guest.show(EMPTY)
+    wait_for_service(guest)
+
+
+def test_the_journal_holds_no_secret(guest):
+    journal = guest.sh("journalctl --no-pager")
+    assert "palmgate door" in journal
+    assert [secret for secret in (CODE, PASSWORD, PIN, WIFI) if secret in journal] == []
+    assert "Traceback" not in journal
+
+
+def test_a_power_cut_loses_nothing_that_was_acknowledged(guest):
+    guest.admin("POST", "person?id=last", {"name": "Just in time"})
+    guest.admin("POST", "unlock", {"seconds": 120})
+    guest.cut_power()
+    boot(guest)
+    sign_in(guest)
+    assert guest.relay() == []
+    assert [person["id"] for person in guest.admin("GET", "people")["people"]].count("last") == 1
+    assert guest.admin("GET", "log/problems") == []
+    assert attempt(guest, Exhibit(frame(ALICE))) == ("granted", "007")
+
+
+def test_the_drivers_keep_their_contract_on_kernel_devices(guest):
+    guest.sh(
+        "systemctl stop palmgate && modprobe vivid node_types=0x1 num_inputs=1 && modprobe vimc"
+    )
+    suite = "/usr/lib/palmgate/bin/python -m pytest -v /opt/tests/hardware/test_contract.py"
+    output = guest.sh(f"PALMGATE_KERNEL_DEVICES=1 {suite}")
+    print(output)
+    assert all(f"[{device}] PASSED" in output for device in ("gpio-sim", "vivid", "vimc"))
+
+
+def test_removal_and_upgrade_keep_the_site(guest):
+    before = guest.sh("cd /var/lib/palmgate && sha256sum master.key palmgate.db keys/*")
+    guest.sh("dpkg --purge palmgate && test ! -e /usr/lib/palmgate")
+    assert guest.sh("cd /var/lib/palmgate && sha256sum master.key palmgate.db keys/*") == before
+    for _ in ("install", "upgrade"):
+        guest.sh("dpkg --install /root/palmgate.deb")
+        wait_for_service(guest)
+    sign_in(guest)
+    assert attempt(guest, Exhibit(frame(ALICE))) == ("granted", "007")
+
+
+def test_a_reboot_from_the_touchscreen_ends_on_its_page_and_stays_there(guest):
+    guest.admin("POST", "reboot")
+    guest.process.wait(300)
+    boot(guest, with_screen=True)
+
+    def shows_page():
+        picture = guest.screenshot()
+        return 0.6 < np.all(picture == PAGE_BGR, axis=2).mean() < 0.97
+
+    guest.until(shows_page)
+    for keys in ("ctrl-t", "ctrl-n", "ctrl-o", "ctrl-shift-i", "ctrl-h", "ctrl-u", "alt-home"):
+        guest.qmp("human-monitor-command", **{"command-line": f"sendkey {keys}"})
+    guest.sh("sleep 30")
+    folder = Path(os.environ.get("PALMGATE_SCREENSHOTS", REPOSITORY / "build/appliance"))
+    cv2.imwrite(str(folder / "guest-screen.png"), guest.screenshot())
+    assert shows_page()

@@ -1,0 +1,41 @@
+"""What can be checked of the Raspberry Pi image without its builder."""
+
+import re
+
+import pytest
+import yaml
+
+from appliance.machines import REPOSITORY, package, run
+
+pytestmark = pytest.mark.appliance
+RECIPE = REPOSITORY / "systemd/image"
+
+
+def test_the_config_names_our_layer_and_no_secret():
+    config = yaml.safe_load((RECIPE / "config/palmgate.yaml").read_text())
+    layer = (RECIPE / "layer/palmgate.yaml").read_text()
+    header = re.match(r"# METABEGIN\n(.*)# METAEND\n", layer, re.DOTALL)[1]
+    fields = dict(re.findall(r"# X-Env-Layer-(\w+): (.*)", header))
+    assert fields.keys() == {"Name", "Version", "Category", "Desc", "Requires"}
+    assert config["layer"]["app"] == fields["Name"]
+    keys = [key for section in config.values() for key in section]
+    assert [key for key in keys if re.search("pass|pubkey_user|keydir", key)] == []
+
+
+def test_the_layer_brings_all_that_the_package_recommends():
+    layer = yaml.safe_load((RECIPE / "layer/palmgate.yaml").read_text())["mmdebstrap"]
+    recommended = run("dpkg-deb", "--field", package("arm64"), "Recommends").strip().split(", ")
+    assert set(recommended) <= set(layer["packages"])
+    run("sh", "-n", RECIPE / "customize.sh")
+
+
+def test_the_package_is_all_arm64_and_holds_nothing_of_a_site_or_its_builder(tmp_path):
+    run("dpkg-deb", "--extract", package("arm64"), tmp_path)
+    assert [folder.name for folder in tmp_path.iterdir()] == ["usr"]
+    machines = {file.read_bytes()[18] for file in tmp_path.rglob("*.so*") if file.is_file()}
+    assert machines == {183}  # ELF's number for AArch64
+    ours = [
+        file for file in tmp_path.rglob("palmgate*/*") if file.is_file() and not file.is_symlink()
+    ]
+    for telltale in (b"PRIVATE KEY-----", str(REPOSITORY).encode()):
+        assert [file for file in ours if telltale in file.read_bytes()] == []

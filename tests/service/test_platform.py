@@ -1,0 +1,168 @@
+"""The rig, through the camera's real process and the simulated camera."""
+
+import os
+import signal
+import time
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from palmgate.access.policy import Mode
+from palmgate.cli.devices import open_kiosk
+from palmgate.errors import PalmgateError
+from palmgate.service import camera_link, operations, people, platform
+from palmgate.service.camera_process import take_exposures
+from palmgate.service.commissioning import Commissioning
+from palmgate.service.configuring import change_settings
+from palmgate.service.site import Site
+from palmgate_hardware.pins import Lamps, pin_factory
+from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
+from palmgate_hardware.sim.hands import empty_platform
+from palmgate_hardware.sim.relief import Material
+from support import ALICE, CAROL, STRANGER, configure, frame, logged
+
+
+@pytest.fixture
+def kiosk(site):
+    """Its threads are not started, so each test takes the steps itself."""
+    with ExitStack() as stack:
+        kiosk = open_kiosk(stack, site)
+        site.is_simulated = False
+        yield kiosk
+    pin_factory(simulate=True, chip=None).reset()
+
+
+def attempt(kiosk, picture, material=Material.HAND):
+    kiosk.platform.camera.show(Exhibit(picture, material))
+    result = kiosk.entrance.present_hand(kiosk.platform.read())
+    return result.person or result.reason or result.outcome
+
+
+def commission(kiosk, seeds=(CAROL,) * 3, lens=lambda picture: picture, mm=160):
+    camera, steps = kiosk.platform.camera, Commissioning(kiosk.site, kiosk.platform, kiosk.door)
+    camera.show(Exhibit(lens(sheet_of_paper()), Material.PRINT))
+    steps.measure_light()
+    camera.show(Exhibit(lens(empty_platform()), Material.PRINT))
+    steps.measure_background()
+    steps.place_pegs([(0.25, 0.5), (0.75, 0.5)], mm)
+    for placement, seed in enumerate(seeds):
+        camera.show(Exhibit(lens(frame(seed, 5 + placement))))
+        steps.measure_hand()
+    steps.save("test")
+
+
+def test_a_real_door_asks_for_a_pin_unless_liveness_is_enforced(kiosk, site, clock):
+    people.set_pin(site, "007", "1234", False, "test")
+    assert attempt(kiosk, frame(ALICE)) == "need_pin"
+    assert operations.status(site).warnings.keys() >= {"rig", "pins"}
+    commission(kiosk)
+    assert attempt(kiosk, frame(ALICE), Material.PRINT) == "not_live"
+    assert attempt(kiosk, frame(ALICE)) == "007"
+    assert Site(site.state, site.settings, clock).mode is Mode.HAND
+
+    change_settings(site, {"liveness.enforce": False}, "admin")
+    assert attempt(kiosk, frame(ALICE), Material.SCREEN) == "need_pin"
+    assert logged(site, "doubt") == [(None, "not_live")]
+    assert logged(site, "changed")[-1] == (None, "liveness.enforce = False")
+    configure(site, gpio={"lamps": []})
+    assert site.mode is Mode.HAND_THEN_PIN
+
+
+def other_camera(picture):
+    """Mirrored, further away, with more pixels, and bluer."""
+    wider = cv2.copyMakeBorder(picture, 90, 90, 120, 120, cv2.BORDER_REPLICATE)
+    resized = cv2.resize(wider[:, ::-1], (1600, 1200), interpolation=cv2.INTER_CUBIC)
+    return cv2.multiply(resized, (1.1, 0.92, 0.8, 0))
+
+
+@pytest.mark.parametrize("seeds", [(CAROL, CAROL, CAROL), (CAROL, ALICE, CAROL)])
+def test_old_enrollments_match_through_another_camera(kiosk, site, seeds):
+    commission(kiosk, seeds, other_camera, mm=200)
+    assert site.calibration.mirrored
+    assert attempt(kiosk, other_camera(frame(ALICE))) == "007"
+    assert attempt(kiosk, other_camera(frame(STRANGER))) in ("geometry", "palmprint")
+
+
+def test_a_wrong_step_is_named_and_saves_nothing(kiosk, site):
+    with pytest.raises(PalmgateError, match="check the distance"):
+        commission(kiosk, mm=16)
+    steps = Commissioning(site, kiosk.platform, kiosk.door)
+    with pytest.raises(PalmgateError, match="light first"):
+        steps.save("test")
+    kiosk.platform.camera.show(Exhibit(sheet_of_paper() // 2, Material.PRINT, daylight=2))
+    with pytest.raises(PalmgateError, match="outshines"):
+        steps.measure_light()
+    kiosk.platform.camera.show(Exhibit(sheet_of_paper(), Material.SCREEN))
+    steps.measure_light()
+    assert not steps.watch().has_lamps
+    with pytest.raises(PalmgateError, match="clear the platform"):
+        steps.measure_background()
+    assert site.calibration is None
+
+
+def test_a_moved_or_replaced_camera_is_reported_until_commissioned_again(kiosk, site, monkeypatch):
+    monkeypatch.setattr(platform, "MOVED_AFTER_S", 0)
+    commission(kiosk)
+
+    def faults(picture):
+        kiosk.platform.camera.show(Exhibit(picture))
+        kiosk.platform.look()
+        return site.faults
+
+    def shifted(picture):
+        return np.roll(picture, 30, axis=1)
+
+    assert faults(empty_platform()) == faults(frame(ALICE)) == {}
+    assert "moved" in faults(shifted(empty_platform()))["view"]
+    commission(kiosk, lens=shifted)
+    assert faults(shifted(empty_platform())) == {}
+    kiosk.platform.camera.identity = "another model"
+    assert "replaced" in faults(shifted(empty_platform()))["view"]
+
+
+def test_a_camera_frozen_on_a_members_hand_opens_nothing_and_recovers(kiosk, site):
+    configure(site, door={"mode": "hand"})
+    kiosk.platform.camera.show(Exhibit(frame(ALICE)))
+    kiosk.platform.camera.freeze()
+    assert "frozen" in kiosk.entrance.present_hand(kiosk.platform.read()).reason
+    assert kiosk.door.history() == []
+    assert attempt(kiosk, frame(ALICE)) == "007"
+
+
+def test_a_hung_camera_is_reported_and_replaced(kiosk, site, monkeypatch):
+    kiosk.platform.look()
+    process = kiosk.platform.camera._child.process
+    os.kill(process.pid, signal.SIGSTOP)
+    kiosk.platform.look()
+    assert site.faults == {"camera": "the camera does not answer"}
+    assert process.wait() == -signal.SIGKILL
+    kiosk.platform.look()
+    assert site.faults == {}
+
+
+def test_an_unkillable_camera_costs_one_reboot_and_none_in_the_first_hour(
+    kiosk, site, clock, monkeypatch
+):
+    reboots = []
+    site.host = SimpleNamespace(reboot=lambda: reboots.append(clock.uptime))
+    monkeypatch.setattr(camera_link.CameraLink, "is_unkillable", True)
+    for _ in range(3):
+        kiosk.platform.look()
+        clock.advance(hours=1)
+    assert reboots == [4600]
+
+
+def test_the_lamps_come_in_every_order_and_end_lit(monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    lamps, orders = Lamps(pin_factory(simulate=True, chip=None), (20, 21)), set()
+    for _ in range(200):
+        seen = []
+        camera = SimpleNamespace(capture=lambda seen=seen: seen.append(lamps.lit) or lamps.lit)
+        taken = take_exposures(camera, lamps)
+        assert (taken.ambient, taken.left, taken.right) == ((0, 0), (1, 0), (0, 1))
+        orders.add(tuple(seen))
+    assert (len(orders), lamps.lit) == (6, (True, True))
+    lamps.close()
