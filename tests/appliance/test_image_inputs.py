@@ -32,8 +32,8 @@ def test_the_layer_brings_all_that_the_package_recommends():
 def test_the_package_is_all_arm64_and_holds_nothing_of_a_site_or_its_builder(tmp_path):
     run("dpkg-deb", "--extract", package("arm64"), tmp_path)
     assert [folder.name for folder in tmp_path.iterdir()] == ["usr"]
-    machines = {file.read_bytes()[18] for file in tmp_path.rglob("*.so*") if file.is_file()}
-    assert machines == {183}  # ELF's number for AArch64
+    heads = (file.read_bytes()[:20] for file in tmp_path.rglob("*.so*") if file.is_file())
+    assert {head[18] for head in heads if head.startswith(b"\x7fELF")} == {183}  # ELF's number for AArch64
     ours = [
         file for file in tmp_path.rglob("palmgate*/*") if file.is_file() and not file.is_symlink()
     ]
