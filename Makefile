@@ -4,7 +4,7 @@ BIN := .venv/bin
 ARCH ?= arm64
 DEVICE ?= rpi5
 
-.PHONY: demo test lint accuracy wheel deb image test-appliance test-arm64
+.PHONY: demo test lint accuracy soak wheel deb image test-appliance test-arm64
 
 demo: .venv/ready
 	$(BIN)/palmgate demo
@@ -21,6 +21,10 @@ lint: .venv/ready
 # Needs real hands: see docs/accuracy.md. Without them, every check is reported as skipped.
 accuracy: .venv/ready
 	$(BIN)/pytest -m accuracy -v -raP tests/accuracy
+
+# About an hour. PALMGATE_SOAK=N makes fewer placements.
+soak: .venv/ready
+	$(BIN)/pytest -m soak -s tests/soak
 
 wheel: .venv/ready
 	$(BIN)/python -m build --wheel

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from integrations.peers import Broker, ControlPanel
 from support import ALICE, BOB, Daemon, FakeClock, configure, enroll_generated, open_site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -54,3 +55,15 @@ def start_daemon():
     yield start
     for daemon in daemons:
         daemon.close()
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with closing(Broker(tmp_path / "broker")) as broker:
+        yield broker
+
+
+@pytest.fixture
+def panel():
+    with closing(ControlPanel()) as panel:
+        yield panel

@@ -203,6 +203,15 @@ class Daemon:
         body = image if isinstance(image, bytes) else png(image)
         return self.http.post("/sim/place", content=body).json()
 
+    def cli(self, *arguments, **options):
+        return palmgate("--state", self.state, *arguments, **options)
+
+    def screen(self):
+        return self.http.get("/api/screen").json()["state"]
+
+    def faults(self):
+        return self.http.get("/healthz").json()["faults"]
+
     def relay(self):
         return [change["on"] for change in self.http.get("/sim/relay").json()]
 

@@ -19,6 +19,8 @@ CONSENT_TEXT = (
     "I can have them erased at any time."
 )
 
+Topic = Annotated[str, Field(pattern=r"^[^/+#$\s]+(/[^/+#\s]+)*$", max_length=200)]
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 Pin = Annotated[int, Field(ge=4, le=27)]  # 0 to 3 belong to the HAT's EEPROM and to I2C
 # The others are pulled up or driven during boot, which would work the lock.
 OUTPUT_PINS = frozenset(range(9, 28)) - {14, 15}
@@ -77,6 +79,10 @@ class BackupSettings(Section):
     snapshots: int = Field(default=3, ge=1, le=30)
 
 
+class RecognitionSettings(Section):
+    adapt: bool = True
+
+
 class LivenessSettings(Section):
     enforce: bool = True
 
@@ -106,6 +112,7 @@ class GpioSettings(Section):
     tamper: Pin | None = None
     alarm: Pin | None = None
     duress: Pin | None = None
+    wiegand: list[Pin] = Field(default=[])
 
     @property
     def outputs(self) -> list[int]:
@@ -114,14 +121,15 @@ class GpioSettings(Section):
 
     @property
     def inputs(self) -> list[int]:
-        return [
-            pin for pin in (*self.pegs, self.door_contact, self.exit_button, self.tamper) if pin
-        ]
+        pins = *self.pegs, *self.wiegand, self.door_contact, self.exit_button, self.tamper
+        return [pin for pin in pins if pin]
 
     @model_validator(mode="after")
     def _wiring_is_safe(self) -> Self:
         if len(self.lamps) not in (0, 2):
             raise ValueError("lamps are a left and a right one, or none")
+        if len(self.wiegand) not in (0, 2):
+            raise ValueError("wiegand is the pins of DATA0 and DATA1, or none")
         if unsafe := [pin for pin in self.outputs if pin not in OUTPUT_PINS]:
             raise ValueError(f"GPIO {unsafe[0]} goes high during boot, and cannot be an output")
         pins = self.outputs + self.inputs
@@ -151,6 +159,38 @@ class RemoteSettings(Section):
         return self
 
 
+class OsdpSettings(Section):
+    device: str | None = Field(default=None, pattern=r"^/.+$")
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    address: int = Field(default=0, ge=0, le=126)
+    card_bits: Literal[26, 34] = 26
+
+
+class MqttSettings(Section):
+    host: str | None = Field(default=None, pattern=r"^[^/\s]+$")
+    port: int = Field(default=8883, ge=1, le=65535)
+    tls: bool = True
+    ca_file: str | None = None
+    username: str | None = None
+    password_file: str | None = None
+    topic: Topic | None = None
+    discovery_prefix: Topic = "homeassistant"
+    remote_unlock: bool = False
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Self:
+        if self.remote_unlock and not self.tls and self.host not in LOOPBACK_NAMES:
+            raise ValueError("remote_unlock needs tls, or the network could open the door")
+        if self.password_file and not self.username:
+            raise ValueError("a password_file needs a username")
+        return self
+
+
+class MetricsSettings(Section):
+    enabled: bool = False
+    token_file: str | None = None
+
+
 class Settings(Section):
     site: SiteSettings = SiteSettings()
     door: DoorSettings = DoorSettings()
@@ -158,12 +198,29 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     log: LogSettings = LogSettings()
     backup: BackupSettings = BackupSettings()
+    recognition: RecognitionSettings = RecognitionSettings()
     liveness: LivenessSettings = LivenessSettings()
     pegs: PegSettings = PegSettings()
     camera: CameraSettings = CameraSettings()
     gpio: GpioSettings = GpioSettings()
     web: WebSettings = WebSettings()
     remote: RemoteSettings = RemoteSettings()
+    osdp: OsdpSettings = OsdpSettings()
+    mqtt: MqttSettings = MqttSettings()
+    metrics: MetricsSettings = MetricsSettings()
+
+    @model_validator(mode="after")
+    def _a_panel_has_the_door(self) -> Self:
+        panels_own = {
+            "gpio.door_contact": self.gpio.door_contact,
+            "gpio.exit_button": self.gpio.exit_button,
+            "door.open_hours": self.door.open_hours,
+            "mqtt.remote_unlock": self.mqtt.remote_unlock,
+        }
+        for name, value in panels_own.items():
+            if value and self.osdp.device:
+                raise ValueError(f"with osdp.device the panel runs the door, so {name} must go")
+        return self
 
     @model_validator(mode="after")
     def _something_triggers(self) -> Self:

@@ -33,7 +33,7 @@ class Output:
     """Active high only: gpiozero drives a pin low as it claims it, pulsing the other kind."""
 
     def __init__(self, factory: Factory, pin: int) -> None:
-        with _claiming(pin):
+        with claiming(pin):
             self._device = DigitalOutputDevice(pin, initial_value=False, pin_factory=factory)
         self.on = False
 
@@ -41,9 +41,9 @@ class Output:
         self._device.on() if on else self._device.off()
         self.on = on
 
-    def pulse(self, on_s: float, off_s: float, times: int) -> None:
-        """In the background, in place of any pulses that are still going."""
-        self._device.blink(on_s, off_s, times)
+    def pulse(self, on_s: float, off_s: float, times: int | None) -> None:
+        """In the background, in place of any that are still going. `None` has no end."""
+        self._device.blink(on_s, off_s, times) if times != 0 else self._device.off()
 
     def close(self) -> None:
         self.set(False)
@@ -52,7 +52,7 @@ class Output:
 
 def refuse_active_low(factory: Factory, pin: int) -> None:
     """An active-low relay board pulls its input up, and would unlock for as long as we run."""
-    with _claiming(pin), InputDevice(pin, pull_up=False, pin_factory=factory) as probe:
+    with claiming(pin), InputDevice(pin, pull_up=False, pin_factory=factory) as probe:
         time.sleep(_DISCHARGE_S)
         is_pulled_up = probe.is_active
     if is_pulled_up:
@@ -85,7 +85,7 @@ class Switch:
     """A contact to ground. It is not debounced: gpiozero's mock pins ignore `bounce_time`."""
 
     def __init__(self, factory: Factory, pin: int) -> None:
-        with _claiming(pin):
+        with claiming(pin):
             self._device = InputDevice(pin, pull_up=True, pin_factory=factory)
         self._pin = self._device.pin
 
@@ -102,7 +102,7 @@ class Switch:
 
 
 @contextmanager
-def _claiming(pin: int) -> Iterator[None]:
+def claiming(pin: int) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # lgpio's errors have no class that can be named without it

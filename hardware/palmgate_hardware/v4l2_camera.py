@@ -38,7 +38,7 @@ class V4l2Camera:
         capture.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
         # Decoded here, so that a preview can skip most of the work.
         self._is_jpeg = capture.get(cv2.CAP_PROP_FOURCC) == JPEG
-        capture.set(cv2.CAP_PROP_CONVERT_RGB, not self._is_jpeg)
+        capture.set(cv2.CAP_PROP_CONVERT_RGB, 0 if self._is_jpeg else 1)
         model = Path("/sys/class/video4linux", node.name, "name").read_text(errors="replace")
         width, height = map(capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
         self.identity = f"{model.strip()}, {width:.0f}x{height:.0f}"

@@ -61,7 +61,12 @@ def boot(guest, **options):
 
 
 def wait_for_service(guest):
-    guest.until(lambda: guest.faults() == [] and processes(guest).keys() >= {"door", "camera"})
+    def has_the_camera():
+        return (
+            "/dev/video9" in guest.ask("run", f"ls -l /proc/{processes(guest).get('camera')}/fd")[1]
+        )
+
+    guest.until(lambda: has_the_camera() and guest.faults() == [])
 
 
 def processes(guest):
@@ -119,7 +124,7 @@ def test_the_first_boot_makes_the_keys_and_wipes_the_setup_file(guest):
 def test_the_installers_ssh_key_signs_in(guest):
     guest.sh(f"umask 077; echo '{(guest.folder / 'key').read_text()}' > /tmp/key")
     ssh = "ssh -q -i /tmp/key -o StrictHostKeyChecking=no installer@127.0.0.1 sudo -n id -un"
-    assert guest.sh(ssh).splitlines()[-1] == "root"
+    assert guest.sh(ssh).splitlines()[0] == "root"
 
 
 def test_the_units_are_valid_and_hardened(guest):

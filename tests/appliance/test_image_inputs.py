@@ -9,6 +9,7 @@ from appliance.machines import REPOSITORY, package, run
 
 pytestmark = pytest.mark.appliance
 RECIPE = REPOSITORY / "systemd/image"
+AARCH64 = 183  # its number in an ELF header
 
 
 def test_the_config_names_our_layer_and_no_secret():
@@ -33,7 +34,7 @@ def test_the_package_is_all_arm64_and_holds_nothing_of_a_site_or_its_builder(tmp
     run("dpkg-deb", "--extract", package("arm64"), tmp_path)
     assert [folder.name for folder in tmp_path.iterdir()] == ["usr"]
     heads = (file.read_bytes()[:20] for file in tmp_path.rglob("*.so*") if file.is_file())
-    assert {head[18] for head in heads if head.startswith(b"\x7fELF")} == {183}  # ELF's number for AArch64
+    assert {head[18] for head in heads if head.startswith(b"\x7fELF")} == {AARCH64}
     ours = [
         file for file in tmp_path.rglob("palmgate*/*") if file.is_file() and not file.is_symlink()
     ]

@@ -15,6 +15,7 @@ from palmgate_hardware.camera import PREVIEW_STEP, RIBBON, open_camera
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.pins import Lamps, Output, Switch, pin_factory
 from palmgate_hardware.sim.camera import Exhibit, SimulatedCamera
+from palmgate_hardware.wiegand import WiegandReader
 
 IN_GUEST = bool(os.environ.get("PALMGATE_KERNEL_DEVICES"))
 BLUE, RED = 0, 2
@@ -74,6 +75,18 @@ def test_a_buzzers_pulses_end_low(board):
         buzzer.pulse(0.01, 0, 1)
         time.sleep(0.5)
         assert not board.is_high(12)
+
+
+def test_a_wiegand_reader_keeps_the_order_of_two_lines_and_parts_frames(board):
+    # Far slower than a real reader, since the guest's pins are worked through files.
+    with closing(WiegandReader(board.factory, (22, 23), gap_s=1)) as reader:
+        for bits in ("0110100", "1"):
+            for bit in bits:
+                board.ground(22 + int(bit), True)
+                board.ground(22 + int(bit), False)
+            time.sleep(1.2)
+        assert reader.frames(1) == ["0110100", "1"]
+        assert reader.frames(0) == []
 
 
 def test_a_pin_cannot_be_claimed_twice(board):

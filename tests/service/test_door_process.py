@@ -11,6 +11,7 @@ import pytest
 from palmgate.access.door import SILENCE_S, DoorTimes
 from palmgate.service.door_link import DoorLink
 from palmgate.service.door_orders import DoorSetup
+from palmgate.service.door_process import MAIN_PATIENCE_S
 from palmgate_hardware.errors import DeviceError
 from support import wait_until
 
@@ -79,14 +80,25 @@ def test_the_pin_is_driven_low_as_the_door_process_ends(ending, tmp_path, monkey
     assert capfd.readouterr().out == "[False, True, False]\n"
 
 
-def test_the_door_process_feeds_the_watchdog(tmp_path, monkeypatch):
+def test_the_watchdog_is_fed_only_while_the_main_process_is_heard(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NOTIFY_SOCKET", "notify")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind("notify")
         systemd.settimeout(60)
-        with closing(DoorLink(SETUP)):
-            assert [systemd.recv(99), systemd.recv(99)] == [b"WATCHDOG=1"] * 2
+        with closing(DoorLink(SETUP)) as door:
+            assert systemd.recv(99) == b"WATCHDOG=1"
+            time.sleep(MAIN_PATIENCE_S + 1)
+            systemd.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                while systemd.recv(99):
+                    pass
+            time.sleep(1.5)
+            with pytest.raises(BlockingIOError):
+                systemd.recv(99)
+            door.heartbeat()
+            systemd.settimeout(60)
+            assert systemd.recv(99) == b"WATCHDOG=1"
 
 
 def test_the_door_process_loads_nothing_heavy():

@@ -38,7 +38,7 @@ def test_sealed_data_opens_only_whole_and_in_its_own_context():
 
 
 def test_placements_come_back_exactly():
-    (stored,) = formats.load_placements(formats.dump_placements([hand(ALICE)]))
+    (stored,) = formats.StoredPlacements(formats.dump_placements([hand(ALICE)]))
     assert np.array_equal(stored.image, hand(ALICE).image)
     assert np.array_equal(stored.shape.mask, hand(ALICE).shape.mask)
     assert np.array_equal(stored.shape.to_frame, hand(ALICE).shape.to_frame)

@@ -31,6 +31,7 @@ PUBLIC = {
 FOR_ENROLLERS = {
     *("GET /people", "GET /groups", "GET /holidays", "GET /settings", "GET /time-zones"),
     *("GET /person", "POST /person", "PATCH /person", "DELETE /person", "PUT /person/pin"),
+    "POST /card",
     *("GET /enrollment", "POST /enrollment", "DELETE /enrollment", "POST /enrollment/another"),
     *("POST /session", "DELETE /session"),
 }
@@ -53,7 +54,9 @@ class Client:
 
 def route_table():
     """Of the kiosk's app on real hardware, hidden routes included."""
-    parts = SimpleNamespace(kiosk=SimpleNamespace(entrance=SimpleNamespace(on_attempt=[])))
+    parts = SimpleNamespace(
+        kiosk=SimpleNamespace(entrance=SimpleNamespace(on_attempt=[])), metrics=None
+    )
     app = kiosk_app(parts, None)
     listed = {
         (method.upper(), path) for path, item in app.openapi()["paths"].items() for method in item
@@ -165,7 +168,7 @@ def test_the_public_screen_shows_no_score_and_not_which_ids_exist(state, start_d
         "message": "not_recognized",
         "name": None,
     }
-    assert daemon.http.get("/api/screen/preview.jpg").status_code == 404
+    wait_until(lambda: daemon.http.get("/api/screen/preview.jpg").status_code == 404)
     daemon.place(frame(BOB))
     daemon.settled_relay()
     assert daemon.http.get("/api/screen").json()["state"]["result"] is None

@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from palmgate.access.cards import Card
 from palmgate.errors import PalmgateError
 
 MAX_ID_LENGTH = 64
@@ -25,7 +26,9 @@ def clean_group(text: str) -> str:
 
 
 def clean_card(text: str) -> str | None:
-    return _clean(text, "a card number", MAX_ID_LENGTH) or None
+    """`090:00324`, as a card may be printed, is the `90:324` that a reader gives."""
+    cleaned = _clean(text, "a card number", MAX_ID_LENGTH)
+    return str(Card.parse(cleaned) or cleaned) or None
 
 
 def clean_name(text: str) -> str:

@@ -31,6 +31,8 @@ class Denial(StrEnum):
     WRONG_PIN = "wrong_pin"
     PIN_NOT_ENTERED = "pin_not_entered"
     LOCKED_OUT = "locked_out"
+    NO_CARD = "no_card"
+    PANEL_OFFLINE = "panel_offline"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import typer
 
 from palmgate.cli import (
     backup,
+    bench,
     demo,
     doctor,
     door,
@@ -19,6 +20,8 @@ from palmgate.cli import (
     explain,
     groups,
     log,
+    matching,
+    panel,
     people,
     photos,
     provision,
@@ -66,6 +69,7 @@ for command in (
     photos.locate,
     explain.explain,
     evaluate.evaluate,
+    bench.bench,
     log.log,
     door.status,
     door.unlock,
@@ -84,6 +88,8 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")
+app.add_typer(matching.app, name="matching")
+app.add_typer(panel.app, name="panel")
 app.add_typer(groups.groups_app, name="groups")
 app.add_typer(groups.holidays_app, name="holidays")
 

@@ -1,5 +1,6 @@
 """The one place that assembles the daemon."""
 
+import asyncio
 import socket
 import sys
 import threading
@@ -14,26 +15,32 @@ from fastapi import FastAPI
 
 from palmgate.cli.context import Invocation
 from palmgate.cli.devices import open_kiosk
+from palmgate.cli.integrations import metrics_route, start_links
 from palmgate.errors import PalmgateError
 from palmgate.service import (
+    adapting,
     backup,
+    card_reader,
     checkup,
     enrollment,
     explaining,
     groups,
     importing,
     log,
+    matching,
     operations,
+    pairing,
     people,
     privacy,
     recognizing,
     staff,
+    threshold_check,
 )
 from palmgate.service.control import ControlServer
 from palmgate.service.kiosk import Kiosk
 from palmgate.service.sessions import Sessions
 from palmgate.service.simulator import Simulator
-from palmgate.service.site import Site
+from palmgate.service.site import DEMO_FACT, Site
 from palmgate.store.files import StateError
 from palmgate.web.app import kiosk_app, remote_app
 from palmgate.web.context import Parts
@@ -43,7 +50,6 @@ from palmgate_hardware.sim.host import SimulatedClock, SimulatedHost
 from palmgate_systemd.notify import notify
 from palmgate_systemd.runtime import runtime_folder
 
-DEMO_FACT = "demo"
 LOOPBACK = "127.0.0.1"
 COMMANDS = (
     *(backup.plan_backups, backup.prepare_backup),
@@ -51,6 +57,9 @@ COMMANDS = (
     *(groups.list_groups, groups.remove_group, groups.set_group),
     *(checkup.check_site, staff.new_setup_code, staff.set_setup_code),
     *(groups.add_holiday, groups.list_holidays, groups.remove_holiday),
+    *(matching.matching, adapting.undo_adaptation),
+    *(threshold_check.check_threshold, threshold_check.reset_threshold),
+    *(card_reader.catch_card, pairing.set_panel_key, pairing.start_pairing),
     *(log.check_log, log.note_export, log.read_log),
     *(operations.acknowledge_alarms, operations.confirm_clock, operations.open_alarms),
     *(operations.set_lockdown, operations.status, operations.unlock),
@@ -68,6 +77,13 @@ class Daemon:
     @property
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.port}"
+
+
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """Its own wakes ten times a second, which an idle kiosk has no use for."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.5)
 
 
 def run_until(
@@ -109,10 +125,13 @@ def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
         kiosk = open_kiosk(stack, site)
         kiosk.start()
         stack.callback(kiosk.close)
+        start_links(stack, kiosk)
+        metrics = metrics_route(kiosk)
         stack.enter_context(closing(ControlServer(site, COMMANDS)))
 
         def parts(place: str) -> Parts:
-            return Parts(kiosk, host, Sessions(site, kiosk.entrance.guard, place), restart.set)
+            sessions = Sessions(site, kiosk.entrance.guard, place)
+            return Parts(kiosk, host, sessions, restart.set, metrics)
 
         app = kiosk_app(parts("screen"), Simulator(kiosk) if simulate else None)
         stack.enter_context(_serve(app, listener))
@@ -152,7 +171,7 @@ def _serve(app: FastAPI, listener: socket.socket, **tls: Any) -> Iterator[None]:
         app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=2, **tls
     )
     config.load()  # here, so that a bad certificate is an error and not a dead thread
-    server = uvicorn.Server(config)
+    server = _Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="web")
     thread.start()
     try:

@@ -23,7 +23,7 @@ from palmgate.recognition.pipeline import acquire
 from palmgate.service import people
 from palmgate.service.configuring import change_settings
 from palmgate.service.enrollment import Enrollee, enroll
-from palmgate.service.site import Site
+from palmgate.service.site import DEMO_FACT, Site
 from palmgate.service.staff import make_admin_by_code
 from palmgate.settings import SETTINGS_FILE
 from palmgate.vision.arrays import Image
@@ -43,7 +43,7 @@ def demo(
     ] = False,
 ) -> None:
     """Run a simulated kiosk with generated hands, in a temporary state."""
-    from palmgate.cli.daemon import DEMO_FACT, Daemon, run_until
+    from palmgate.cli.daemon import Daemon, run_until
 
     stopping = stop_signal()
 

@@ -8,11 +8,13 @@ from palmgate.service.camera_orders import CameraSetup
 from palmgate.service.door_link import DoorLink
 from palmgate.service.door_orders import DoorSetup
 from palmgate.service.kiosk import Kiosk
+from palmgate.service.panel import Panel
 from palmgate.service.platform import Platform
 from palmgate.service.site import Site
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.gpio_chip import STRICT_GPIOD, outputs_outlive_their_process
 from palmgate_hardware.pins import Output, Switch, pin_factory
+from palmgate_hardware.wiegand import WiegandReader
 from palmgate_systemd.runtime import record_outputs
 
 
@@ -36,6 +38,8 @@ def open_kiosk(stack: ExitStack, site: Site) -> Kiosk:
             f"this kernel would leave the relay on after a crash, for want of {STRICT_GPIOD}: "
             "run `sudo palmgate provision`, and reboot"
         )
+    if site.settings.osdp.device:
+        site.panel = Panel(site.settings.osdp.card_bits)
     factory = pin_factory(simulate=simulate, chip=gpio.chip)
     pegs = [stack.enter_context(closing(Switch(factory, pin))) for pin in gpio.pegs]
     duress, buzzer = (
@@ -44,9 +48,14 @@ def open_kiosk(stack: ExitStack, site: Site) -> Kiosk:
     )
     times = DoorTimes(rules.unlock_s, rules.exit_unlocks, rules.held_open_s)
     inputs = gpio.door_contact, gpio.exit_button, gpio.tamper
-    setup = DoorSetup(simulate, gpio.chip, gpio.relay, times, *inputs, gpio.alarm)
+    setup = DoorSetup(
+        simulate, gpio.chip, gpio.relay, times, *inputs, gpio.alarm, site.panel is None
+    )
     door = stack.enter_context(closing(DoorLink(setup)))
     if not simulate:  # only now: a relay that was refused as active low must not be driven low
         record_outputs(gpio.chip, gpio.outputs)
     camera = stack.enter_context(closing(CameraLink(camera_setup(site))))
-    return Kiosk(site, door, Platform(site, camera, pegs), duress, buzzer)
+    wires = None
+    if gpio.wiegand:
+        wires = stack.enter_context(closing(WiegandReader(factory, gpio.wiegand)))
+    return Kiosk(site, door, Platform(site, camera, pegs), duress, buzzer, wires)

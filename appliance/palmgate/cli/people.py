@@ -1,5 +1,6 @@
 """Commands that manage people."""
 
+import time
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,11 +14,12 @@ from palmgate.cli.output import one_line, print_records
 from palmgate.cli.photos import AsJson, PersonId
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
-from palmgate.service import importing, log, people, privacy
+from palmgate.service import card_reader, importing, log, people, privacy
 from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, member_rows, read_members
 from palmgate.store.files import write_private
 from palmgate.tables import read_table, write_table
 
+CARD_PATIENCE_S = 30
 app = typer.Typer(no_args_is_help=True, help="List and manage people.")
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 Day = Annotated[str | None, typer.Option(metavar="DATE", help="Included. '' clears it.")]
@@ -51,7 +53,7 @@ def set_person(
     person_id: PersonId,
     name: Annotated[str | None, typer.Option(help="The name shown at the door.")] = None,
     group: Annotated[str | None, typer.Option(help="Whose hours apply. '' clears it.")] = None,
-    card: Annotated[str | None, typer.Option(help="The card's number. '' clears it.")] = None,
+    card: Annotated[str | None, typer.Option(help="FACILITY:NUMBER. '' clears it.")] = None,
     valid_from: Day = None,
     valid_until: Day = None,
     suspended: Annotated[bool | None, typer.Option("--suspend/--resume")] = None,
@@ -98,6 +100,21 @@ def pin(
     with invoked(context).site() as call:
         call(people.set_pin, person_id, digits, duress, actor())
     print("Removed." if clear else "Saved.")
+
+
+@app.command()
+def card(context: typer.Context, person_id: PersonId) -> None:
+    """Give a person the next card that is presented to the reader."""
+    with invoked(context).site() as call:
+        call(people.get_person, person_id)
+        caught, give_up_at = call(card_reader.catch_card), time.monotonic() + CARD_PATIENCE_S
+        print("Present the card.")
+        while not (caught := caught or call(card_reader.catch_card)):
+            if time.monotonic() > give_up_at:
+                raise PalmgateError(f"no card was presented within {CARD_PATIENCE_S} s")
+            time.sleep(0.2)
+        call(people.edit_person, person_id, Details(card=caught), actor())
+    print(f"{person_id} has the card {caught}.")
 
 
 @app.command()

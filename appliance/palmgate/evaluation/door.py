@@ -65,7 +65,7 @@ def judge_all(
         if sample in photos.unusable or not gallery.index.keys:
             return {}, None, None
         probe = Probe(photos.usable[sample])
-        own = [sample.hand] if sample.hand in gallery.index.entries else []
+        own = [sample.hand] if sample.hand in gallery.index else []
         rows = _compare(gallery, probe, gallery.no_hands(own))
         return rows, gallery.identify(probe).hand, gallery.identify(probe, own).hand
 

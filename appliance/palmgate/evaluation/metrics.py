@@ -7,10 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from palmgate.evaluation.trial import GalleryResult, Matrix, Search, Trial
+from palmgate.recognition.tail import TAIL_SHARE, Tail
 from palmgate.vision.arrays import Floats
-
-TAIL_SHARE = 0.003  # of the highest impostor scores, to which the exponential is fitted
-MIN_TAIL_SCORES = 20
 
 
 @dataclass(frozen=True)
@@ -120,12 +118,9 @@ def genuine_ranks(scores: Floats, genuine: Floats) -> Floats:
 
 
 def extrapolated_far(others: Floats, threshold: float) -> float | None:
-    """The FAR that an exponential tail predicts. A Gaussian one would be too hopeful."""
-    count = int(len(others) * TAIL_SHARE)
-    if count < MIN_TAIL_SCORES:
-        return None
-    start, *tail = np.sort(others)[-count - 1 :]
-    return float(min(TAIL_SHARE * np.exp(-(threshold - start) / (np.mean(tail) - start)), 1))
+    """The FAR that the tail predicts, where there are enough scores to publish one."""
+    tail = Tail.fit(others)
+    return tail.far(threshold) if tail and tail.share <= TAIL_SHARE else None
 
 
 def _search_errors(trial: Trial, search: Search) -> SearchErrors:

@@ -5,9 +5,10 @@ whole, and each of its blocks may then slip a little further. Blocks compare by 
 """
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from palmgate.vision.arrays import Floats
 
@@ -27,24 +28,21 @@ class Layout:
 
     def blocks(self, field: Floats) -> Floats:
         """The field at rest, as a prototype: unit vectors of shape (parts, blocks, cells)."""
-        return self._cut(field, (0, 0))[:, :, 0, 0]
+        (rows, columns), height = self.grid, self.block[0]
+        cut = self._centered(field, (0, 0)).reshape(len(field), rows, height, columns, -1)
+        return normalized(cut.swapaxes(2, 3).reshape(len(field), rows * columns, -1).copy())
 
     def windows(self, field: Floats) -> "Windows":
-        return Windows(self._cut(field, self.reach), self.slip)
+        return Windows(self, self._centered(field, self.reach))
 
-    def _cut(self, field: Floats, reach: tuple[int, int]) -> Floats:
-        for axis in (0, 1):  # center the grid, with room to shift
+    def _centered(self, field: Floats, reach: tuple[int, int]) -> Floats:
+        """The cells under the grid, with room to shift."""
+        for axis in (0, 1):
             size, have = self.grid[axis] * self.block[axis], field.shape[axis + 1]
             first = (have - size) // 2 - reach[axis]
             cells = np.arange(first, first + size + 2 * reach[axis])
             field = np.take(field, cells, axis=axis + 1, mode="clip")
-        parts, _, _, depth = field.shape
-        (rows, columns), (height, width) = self.grid, self.block
-        moves = 2 * reach[0] + 1, 2 * reach[1] + 1
-        view = sliding_window_view(field, (height, width, depth), axis=(1, 2, 3))[:, :, :, 0]
-        view = sliding_window_view(view, moves, axis=(1, 2))[:, ::height, ::width]
-        vectors = np.array(view.transpose(0, 1, 2, 6, 7, 3, 4, 5), np.float32, order="C")
-        return normalized(vectors.reshape(parts, rows * columns, *moves, -1))
+        return field.astype(np.float32, copy=False)
 
 
 def normalized(vectors: Floats) -> Floats:
@@ -53,12 +51,26 @@ def normalized(vectors: Floats) -> Floats:
     return vectors
 
 
-@dataclass(frozen=True)
-class Windows:
-    """A probe's blocks at every offset: (parts, blocks, row offsets, column offsets, cells)."""
+def quantized(vectors: Floats) -> Floats:
+    """Only directions matter, and a byte a value keeps their cosines to four places."""
+    peaks = np.abs(vectors).max(axis=-1, keepdims=True) + 1e-12
+    levels: Floats = np.rint(vectors * (127 / peaks))
+    return levels.astype(np.int8)
 
-    vectors: Floats
-    slip: tuple[int, int]
+
+class Windows:
+    """A probe's blocks at every offset. They overlap, and are never all copied out."""
+
+    def __init__(self, layout: Layout, field: Floats) -> None:
+        self._layout, self._field, self.slip = layout, field, layout.slip
+        self._moves = 2 * layout.reach[0] + 1, 2 * layout.reach[1] + 1
+        # Shape (parts, grid rows, grid columns, row offsets, column offsets, height, width, depth).
+        self._view = self._at_every_offset(field, layout.block)
+        energy = np.einsum("prcd,prcd->prc", field, field)
+        down, across = (_sums(energy.shape[axis + 1], layout.block[axis]) for axis in (0, 1))
+        scales = (down @ energy @ across.T + np.float32(1e-12)) ** -0.5
+        by_offset = self._at_every_offset(scales[..., None], (1, 1))
+        self._scales = by_offset.reshape(len(field), -1, *self._moves, 1)
 
     def similarity(self, prototypes: Floats) -> Floats:
         """The mean cosine at the best alignment, for each of a stack of prototypes."""
@@ -83,14 +95,42 @@ class Windows:
         """The blocks that lie over the prototype's."""
         offsets = self.offsets(prototype)
         parts, blocks = np.indices(offsets.shape[:2])
-        aligned: Floats = self.vectors[parts, blocks, offsets[..., 0], offsets[..., 1]]
-        return aligned
+        rows, columns = np.divmod(blocks, self._layout.grid[1])
+        cells = self._view[parts, rows, columns, offsets[..., 0], offsets[..., 1]]
+        return normalized(cells.reshape(prototype.shape))
+
+    def _at_every_offset(self, cells: Floats, size: tuple[int, int]) -> Floats:
+        part, row, column, value = cells.strides
+        height, width = self._layout.block
+        shape = len(cells), *self._layout.grid, *self._moves, *size, cells.shape[-1]
+        strides = part, height * row, width * column, row, column, row, column, value
+        return as_strided(cells, shape, strides, writeable=False)
 
     def _cosines(self, prototypes: Floats) -> Floats:
-        parts, blocks, rows, columns, cells = self.vectors.shape
-        # One matrix product per block covers every offset and prototype.
-        flat = self.vectors.reshape(parts, blocks, -1, cells) @ prototypes.transpose(1, 2, 3, 0)
-        return flat.reshape(parts, blocks, rows, columns, -1)
+        """Shape (parts, blocks, row offsets, column offsets, prototypes)."""
+        count, parts, blocks, _ = prototypes.shape
+        (rows, columns), height = self._layout.grid, self._layout.block[0]
+        lines = prototypes.reshape(count, parts, rows, columns, height, -1)
+        # One matrix product for each line of a block covers every offset and prototype.
+        products = self._lines @ np.ascontiguousarray(lines.transpose(4, 1, 2, 3, 5, 0))
+        cosines: Floats = products.sum(axis=0).reshape(parts, blocks, *self._moves, count)
+        return cosines * self._scales
+
+    @cached_property
+    def _lines(self) -> Floats:
+        """Shape (a block's lines, parts, grid rows, grid columns, offsets, a line's values)."""
+        (rows, columns), (height, width) = self._layout.grid, self._layout.block
+        parts, length, _, depth = self._field.shape
+        part, row, column, value = self._field.strides
+        shape = parts, columns, length, self._moves[1], width * depth
+        strips = as_strided(self._field, shape, (part, width * column, row, column, value)).copy()
+        part, strip, row, offset, value = strips.strides
+        return as_strided(
+            strips,
+            (height, parts, rows, columns, self._moves[0] * self._moves[1], width * depth),
+            (row, part, height * row, strip, offset, value),
+            writeable=False,
+        )
 
     def _slipped(self, cosines: Floats) -> Floats:
         for _ in range(2 * self.slip[0]):
@@ -98,3 +138,11 @@ class Windows:
         for _ in range(2 * self.slip[1]):
             cosines = np.maximum(cosines[:, :, :, 1:], cosines[:, :, :, :-1])
         return cosines
+
+
+@cache
+def _sums(size: int, run: int) -> Floats:
+    """The matrix that sums each run of neighbors."""
+    count = size - run + 1
+    sums: Floats = np.tri(count, size, run - 1, "f") - np.tri(count, size, -1, "f")
+    return sums

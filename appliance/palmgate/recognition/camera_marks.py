@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from palmgate.recognition.channels import PALM_MEDIUM
+from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats, cut, scaling
 from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Patches, Shape
 
@@ -25,14 +26,14 @@ MOVED_PX = 8.0  # distance between palms beyond which no skin lies over itself
 MIN_OVERLAP = 0.6
 
 
-def marks_explain_match(probe: Hand, placements: Sequence[Hand], similarity: float) -> bool:
+def marks_explain_match(probe: Probe, placements: Sequence[Hand], similarity: float) -> bool:
     """Whether the camera's own marks could account for the probe's match with an enrolled hand."""
-    if probe.shape is None:
+    if (shape := probe.hand.shape) is None:
         return False
     overlapped = False
     for placement in placements:
         assert placement.shape
-        if similarity > UNMOVED_SIMILARITY and _moved_px(probe.shape, placement.shape) < UNMOVED_PX:
+        if similarity > UNMOVED_SIMILARITY and _moved_px(shape, placement.shape) < UNMOVED_PX:
             return False
         still = _still_similarity(probe, placement)
         if still is not None:
@@ -45,7 +46,7 @@ def marks_explain_match(probe: Hand, placements: Sequence[Hand], similarity: flo
 def camera_is_dirty(placements: Sequence[Hand]) -> bool:
     """Whether placements of one hand share texture that did not move when the hand did."""
     similarities = [
-        _still_similarity(first, second)
+        _still_similarity(Probe(first), second)
         for first, second in combinations(placements, 2)
         if first.shape and second.shape and _palm_moved_px(first.shape, second.shape) > MOVED_PX
     ]
@@ -58,14 +59,15 @@ def through_camera(first: Shape, second: Shape) -> Floats:
     return np.linalg.inv(second.to_frame) @ resize @ first.to_frame
 
 
-def _still_similarity(first: Hand, second: Hand) -> float | None:
+def _still_similarity(first: Probe, second: Hand) -> float | None:
     """Compare the first palm with the same part of the second frame, if a hand covers it."""
-    assert first.shape and second.shape
-    to_second, size = through_camera(first.shape, second.shape) @ PALM_TO_IMAGE, (PALM_PX, PALM_PX)
+    assert first.hand.shape and second.shape
+    to_second = through_camera(first.hand.shape, second.shape) @ PALM_TO_IMAGE
+    size = PALM_PX, PALM_PX
     if cut(second.shape.mask, to_second, size).mean() < MIN_OVERLAP:
         return None
-    views = first.palm, cut(second.image, to_second, size, cv2.INTER_CUBIC)
-    ours, theirs = (PALM_MEDIUM.blocks(Patches(view, ())) for view in views)
+    ours = PALM_MEDIUM.layout.blocks(first.field(PALM_MEDIUM))
+    theirs = PALM_MEDIUM.blocks(Patches(cut(second.image, to_second, size, cv2.INTER_CUBIC), ()))
     return float((ours * theirs).sum(axis=-1).mean())
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from palmgate.vision.arrays import Floats
+from palmgate.vision.arrays import Floats, median
 from palmgate.vision.hand import ORIGIN, PALM_CORNER, PALM_PX, SPAN_PX, Shape
 from palmgate.vision.landmarks import finger_edges
 from palmgate.vision.masks import fill_holes
@@ -27,20 +27,20 @@ STRETCHES = ((0.18, 0.42), (0.42, 0.66))
 def measure(shape: Shape) -> Floats:
     """Two widths and the length of each middle finger, then two widths of the palm."""
     mask, marks = shape.mask.astype(np.float32), shape.landmarks
-    features = []
+    features: list[float | Floats] = []
     for finger in (1, 2, 3):
         rows = marks.finger_length(finger)
         tip, down = marks.tips[finger], marks.directions[finger]
         widths = np.add(*finger_edges(mask, tip, down, int(rows), SPAN_PX // 2))
         # A median over a stretch, so that a peg or a ring does not count.
-        features += [np.median(widths[int(a * rows) : int(b * rows)]) for a, b in STRETCHES]
+        features += [median(widths[int(a * rows) : int(b * rows) or 1]) for a, b in STRETCHES]
         features.append(rows)
     mask = fill_holes(shape.mask).astype(np.float32)  # glare and plasters leave holes
     for row in (PALM_CORNER[1], PALM_CORNER[1] + PALM_PX // 4):
         start = np.array([ORIGIN[0], row - 4])
         widths = np.add(*finger_edges(mask, start, np.array([0.0, 1.0]), 9, int(1.3 * SPAN_PX)))
-        features.append(np.median(widths))
-    return np.maximum(features, 1.0)
+        features.append(median(widths))
+    return np.array(features, float).clip(min=1.0)
 
 
 def shrunk_variance(samples: Floats, pooled: Floats) -> Floats:

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image
+from palmgate.vision.arrays import Floats, Image, median
 
 ORIENTATIONS = 6
 CELL_PX = 3
@@ -15,23 +15,53 @@ ASPECT = 0.5  # a filter reaches twice as far along a line as across it
 # the principal lines, which many people share.
 SOFTNESS = 0.05
 GRAIN_CELLS = 2.5  # a direction that prevails over this distance is grain or streaks, not a line
+_CENTERING = (np.eye(ORIENTATIONS) - 1 / ORIENTATIONS).astype(np.float32)
 
 
 def line_field(patch: Image, wavelength_px: float) -> Floats:
     """Shape (rows, columns, orientations). It ignores exposure and contrast."""
-    log = np.log(patch.astype(np.float32) + 4)
-    responses = np.stack([cv2.filter2D(log, -1, kernel) for kernel in _kernels(wavelength_px)])
-    responses = np.maximum(responses - responses.mean(axis=0), 0)
-    strength = np.sqrt(np.einsum("ohw,ohw->hw", responses, responses))
-    responses /= strength + SOFTNESS * np.median(strength[::2, ::2]) + 1e-6
-    smooth = [cv2.blur(plane, (CELL_PX, CELL_PX))[1::CELL_PX, 1::CELL_PX] for plane in responses]
-    cells = np.stack(smooth, axis=-1)
-    cells -= cells.mean(axis=-1, keepdims=True)
+    height, width = patch.shape
+    edge, filters = _filters(wavelength_px, height, width)
+    below, right = np.subtract(filters.shape[1:3], (height + edge, width + edge)).tolist()
+    log = cv2.log(patch.astype(np.float32) + 4)
+    log = cv2.copyMakeBorder(log - log[0, 0], edge, below, edge, right, cv2.BORDER_REFLECT_101)
+    spectrum = cv2.dft(log, flags=cv2.DFT_COMPLEX_OUTPUT)
+    pairs = np.empty((len(filters), height, width, 2), np.float32)
+    for pair, each in zip(pairs, filters, strict=True):
+        response = cv2.idft(cv2.mulSpectrums(spectrum, each, 0))
+        cv2.threshold(response[edge:-below, edge:-right], 0, 0, cv2.THRESH_TOZERO, pair)
+    squares = np.einsum("phwo,phwo->hwo", pairs, pairs)
+    strength = np.sqrt(squares[..., 0] + squares[..., 1])
+    scale = 1 / (strength + np.float32(SOFTNESS * median(strength[::2, ::2].ravel()) + 1e-6))
+    pairs *= cv2.merge([scale, scale])
+    by_row = _pooling(height) @ pairs.reshape(len(pairs), height, -1)
+    by_column = _pooling(width) @ cv2.merge(list(by_row.reshape(len(pairs), -1, width, 2)))
+    cells = by_column @ _CENTERING
     field: Floats = cells - cv2.GaussianBlur(cells, (0, 0), GRAIN_CELLS)
     return field
 
 
 @cache
+def _pooling(size_px: int) -> Floats:
+    """The matrix that averages pixels into cells, along one axis."""
+    return cv2.blur(np.eye(size_px, dtype=np.float32), (1, CELL_PX))[1::CELL_PX].copy()
+
+
+@cache
+def _filters(wavelength_px: float, height: int, width: int) -> tuple[int, Floats]:
+    """The kernels' reach, and their spectra. Each complex one gives two real responses at once."""
+    kernels = np.array(_kernels(wavelength_px))
+    edge = len(kernels[0]) // 2
+    padded = np.zeros((ORIENTATIONS, *(_dft_size(side + 2 * edge) for side in (height, width))))
+    padded[:, : 2 * edge + 1, : 2 * edge + 1] = kernels - kernels.mean(axis=0)
+    spectra = np.fft.fft2(np.roll(padded, -edge, axis=(1, 2)), norm="forward").real
+    return edge, np.stack([spectra[::2], spectra[1::2]], axis=-1).astype(np.float32)
+
+
+def _dft_size(at_least: int) -> int:
+    return 16 * cv2.getOptimalDFTSize(-(-at_least // 16))
+
+
 def _kernels(wavelength_px: float) -> list[Floats]:
     sigma = SIGMA_PX[wavelength_px]
     size = 2 * round(4 * sigma) + 1

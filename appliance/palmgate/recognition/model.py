@@ -5,7 +5,8 @@ and enrolling or removing one person never changes another's.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from functools import cache
 
 import numpy as np
@@ -18,7 +19,8 @@ from palmgate.recognition.geometry import Gate, measure
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.no_set import generated_prototypes, generated_samples, no_distance
 from palmgate.recognition.pbf import best_pbf
-from palmgate.recognition.search import IndexEntry, signature
+from palmgate.recognition.search import IndexEntry
+from palmgate.recognition.signatures import signature
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand, Patches
 
@@ -32,6 +34,8 @@ class HandModel:
     prototypes: dict[str, Floats]  # the YES prototype of each channel
     rule: rules.Rule
     entry: IndexEntry
+    adapted: dict[str, Floats] = field(default_factory=dict)  # of the palm, once it has learned
+    adapted_on: date | None = None
 
 
 def train(placements: Sequence[Hand]) -> HandModel:
@@ -70,7 +74,7 @@ def _train_channel(
     with_fingers = bool(anchor.fingers)
     no_prototypes = generated_prototypes(channel, with_fingers)
     own = [channel.windows(sample) for sample in samples]
-    others = [channel.windows(sample) for sample in generated_samples(with_fingers)]
+    others = [channel.layout.windows(each) for each in _generated_fields(channel, with_fingers)]
     own_d2 = no_distance(channel, np.array([each.similarity(no_prototypes) for each in own]))
     others_d2 = _generated_no_distances(channel, with_fingers)
 
@@ -96,11 +100,16 @@ def _train_channel(
 
 
 @cache
+def _generated_fields(channel: Channel, with_fingers: bool) -> list[Floats]:
+    return [channel.field(sample) for sample in generated_samples(with_fingers)]
+
+
+@cache
 def _generated_no_distances(channel: Channel, with_fingers: bool) -> Floats:
     """Each generated palm's distance to the others."""
     prototypes = generated_prototypes(channel, with_fingers)
-    samples = generated_samples(with_fingers)
-    similarities = np.array([channel.windows(each).similarity(prototypes) for each in samples])
+    windows = map(channel.layout.windows, _generated_fields(channel, with_fingers))
+    similarities = np.array([each.similarity(prototypes) for each in windows])
     np.fill_diagonal(similarities, -1)
     return no_distance(channel, similarities)
 

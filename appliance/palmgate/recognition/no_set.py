@@ -5,14 +5,16 @@ from functools import cache
 
 import numpy as np
 
-from palmgate.recognition.channels import Channel
+from palmgate.recognition.channels import PALM_COARSE, Channel
 from palmgate.recognition.generated_palms import generated_palms
+from palmgate.recognition.signatures import signature
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Patches
 
 SITE_HANDS = 16  # the most recent enrollments, which carry the camera's present faults
 # Blur leaves mostly what people share, so a soft probe is up to this much nearer to any stranger.
 BLUR_DISCOUNT = 0.08
+CANDIDATES = 7  # the most alike by signature, which alone are compared in full
 NEAREST = 3  # averaged, so that one chance resemblance does not turn the right person away
 
 
@@ -24,6 +26,11 @@ def generated_samples(with_fingers: bool) -> Sequence[Patches]:
 @cache
 def generated_prototypes(channel: Channel, with_fingers: bool) -> Floats:
     return np.array([channel.blocks(sample) for sample in generated_samples(with_fingers)])
+
+
+@cache
+def generated_signatures() -> Floats:
+    return np.array([signature(each) for each in generated_prototypes(PALM_COARSE, False)])
 
 
 def no_distance(channel: Channel, similarities: Floats, softness: float = 0) -> Floats:

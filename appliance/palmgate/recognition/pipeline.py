@@ -6,19 +6,20 @@ locate -> quality -> geometry gate -> GLVQ per channel -> PBF -> camera marks ->
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
 
 from palmgate.recognition import rules
 from palmgate.recognition.camera_marks import marks_explain_match
-from palmgate.recognition.channels import PALM_MEDIUM, Channel
+from palmgate.recognition.channels import PALM_FIELDS, PALM_MEDIUM, Channel
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
 from palmgate.recognition.geometry import GATE_LIMIT
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel
-from palmgate.recognition.no_set import SITE_HANDS, no_distance
-from palmgate.recognition.pbf import integrate
+from palmgate.recognition.no_set import CANDIDATES, SITE_HANDS, generated_prototypes, no_distance
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
 from palmgate.vision.arrays import Floats, Image
@@ -36,6 +37,14 @@ def acquire(frame: Image) -> Hand:
     return hand
 
 
+@dataclass(frozen=True)
+class _Adapted:
+    key: str
+
+
+_Prototype = str | _Adapted | int  # a hand's as enrolled or as adapted, or a generated palm's
+
+
 class HandSource(Protocol):
     def model(self, key: str) -> HandModel: ...
 
@@ -48,18 +57,34 @@ class Gallery:
 
     index: Index
     source: HandSource
+    tightening: float = 0.0  # added to every threshold
 
     def verify(self, probe: Probe, keys: Sequence[str]) -> Decision:
         """Is this one of the claimed person's hands?"""
-        return self._decide(
-            probe, keys, self.scores(probe, keys, self.no_hands()), rules.ACCEPT_SCORE
-        )
+        return self.decide(probe, keys, self.no_hands(), rules.ACCEPT_SCORE)
 
     def identify(self, probe: Probe, without: Collection[str] = ()) -> Decision:
         """Whose hand is this, if those in `without` were not enrolled?"""
         keys = self.index.shortlist(probe, without)
-        scores = self.scores(probe, keys, self.no_hands(without))
-        return self._decide(probe, keys, scores, rules.search_threshold(len(self.index.keys)))
+        threshold = rules.search_threshold(len(self.index.keys))
+        return self.decide(probe, keys, self.no_hands(without), threshold)
+
+    def decide(
+        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], threshold: float
+    ) -> Decision:
+        if not keys:
+            return Decision(Outcome.REJECT, reason=RejectReason.NOT_ENROLLED)
+        scores = self.scores(probe, keys, no_hands)
+        best = float(scores.max())
+        matches = list(compress(keys, scores >= threshold + self.tightening))
+        if not matches:
+            reason = RejectReason.GEOMETRY if best < GATED_SCORE else RejectReason.PALMPRINT
+            return Decision(Outcome.REJECT, reason=reason, score=best)
+        if any(self.marks_explain(probe, key) for key in matches):
+            return Decision.retry(RetryReason.DIRTY_CAMERA)
+        if len(matches) > 1:
+            return Decision.retry(RetryReason.AMBIGUOUS)
+        return Decision(Outcome.ACCEPT, hand=matches[0], score=best)
 
     def no_hands(self, without: Collection[str] = ()) -> list[str]:
         """The enrolled hands that serve as NO prototypes."""
@@ -76,54 +101,90 @@ class Gallery:
         return scores
 
     def fine_scores(self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]) -> Floats:
+        """The fingers and profiles are read only where they could change the decision."""
+        palm, adapted = self.palm_scores(probe, keys, no_hands)
+        scores: Floats = np.maximum(palm, np.minimum(adapted, palm / rules.LEAST_PALM_SHARE))
+        in_doubt = (palm >= rules.LEAST_PALM_SHARE) & (scores < rules.SUPPORTED_SCORE)
+        if in_doubt.any():
+            supported = self.rule_scores(probe, list(compress(keys, in_doubt)), no_hands)
+            scores[in_doubt] = supported.clip(scores[in_doubt], rules.SUPPORTED_SCORE)
+        return scores
+
+    def palm_scores(
+        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]
+    ) -> tuple[Floats, Floats]:
+        """By the palm alone: against each hand as it was enrolled, and as it has adapted."""
+        latest = [_Adapted(key) if self.source.model(key).adapted else key for key in keys]
+        no_class = self._no_class(probe, [*keys, *keys], no_hands, CANDIDATES)
+        margins = {
+            channel.name: -relative_distance(
+                *self._distances(probe, channel, [*keys, *latest], *no_class)
+            )
+            for channel in PALM_FIELDS
+        }
+        scores = rules.rule_score((rules.CLEAR_PALM,), margins)
+        return scores[: len(keys)], scores[len(keys) :]
+
+    def rule_scores(self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]) -> Floats:
+        """By each hand's whole PBF."""
         margins = {
             channel.name: -relative_distance(*self.distances(probe, channel, keys, no_hands))
             for channel in probe.channels
         }
-        demands = rules.demand_scores(rules.envelope(probe.channels), margins)
         by_rule = defaultdict(list)
         for position, key in enumerate(keys):
             by_rule[self.source.model(key).rule].append(position)
         scores = np.empty(len(keys))
         for rule, positions in by_rule.items():
-            scores[positions] = integrate(rule, demands)[positions]
+            scores[positions] = rules.rule_score(rule, margins)[positions]
         return scores
 
     def distances(
         self, probe: Probe, channel: Channel, keys: Sequence[str], no_hands: Sequence[str]
     ) -> tuple[Floats, Floats]:
         """GLVQ's distances to the YES and the NO class, for each claimed hand."""
-        similarities = self._similarities(probe, channel, [*keys, *no_hands])
-        claimed, others = np.split(similarities, [len(keys)])
-        is_claimed = np.array(keys, str)[:, None] == np.array(no_hands, str)
-        generated = np.tile(probe.generated_similarities(channel), (len(keys), 1))
-        no_class = np.hstack([np.where(is_claimed, -1, others), generated])
-        return 1 - claimed, no_distance(channel, no_class, probe.softness)
+        count = CANDIDATES if channel in PALM_FIELDS else None  # signatures know only the palm
+        return self._distances(probe, channel, keys, *self._no_class(probe, keys, no_hands, count))
 
     def marks_explain(self, probe: Probe, key: str) -> bool:
         similarity = float(self._similarities(probe, PALM_MEDIUM, [key])[0])
-        return marks_explain_match(probe.hand, self.source.placements(key), similarity)
+        return marks_explain_match(probe, self.source.placements(key), similarity)
 
-    def _similarities(self, probe: Probe, channel: Channel, keys: Sequence[str]) -> Floats:
-        return probe.similarities(
-            channel, keys, lambda key: self.source.model(key).prototypes[channel.name]
-        )
+    def _no_class(
+        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], count: int | None
+    ) -> tuple[list[_Prototype], Floats]:
+        """The NO prototypes that most resemble the probe, and which of them serve each claim."""
+        generated = probe.generated_resemblance
+        names: list[_Prototype] = [*no_hands, *range(len(generated))]
+        order = np.argsort(-np.append(self.index.resemblance(probe, no_hands), generated))
+        ranked = [names[position] for position in order]
+        serves = np.array(keys, object)[:, None] != np.array(ranked, object)
+        serves &= serves.cumsum(axis=1) <= (count or len(ranked))
+        needed = serves.any(axis=0)
+        return list(compress(ranked, needed)), serves[:, needed]
 
-    def _decide(
-        self, probe: Probe, keys: Sequence[str], scores: Floats, threshold: float
-    ) -> Decision:
-        if not keys:
-            return Decision(Outcome.REJECT, reason=RejectReason.NOT_ENROLLED)
-        best = float(scores.max())
-        matches = [key for key, score in zip(keys, scores, strict=True) if score >= threshold]
-        if not matches:
-            reason = RejectReason.GEOMETRY if best < GATED_SCORE else RejectReason.PALMPRINT
-            return Decision(Outcome.REJECT, reason=reason, score=best)
-        if any(self.marks_explain(probe, key) for key in matches):
-            return Decision.retry(RetryReason.DIRTY_CAMERA)
-        if len(matches) > 1:
-            return Decision.retry(RetryReason.AMBIGUOUS)
-        return Decision(Outcome.ACCEPT, hand=matches[0], score=best)
+    def _distances(
+        self,
+        probe: Probe,
+        channel: Channel,
+        claims: Sequence[_Prototype],
+        no_class: Sequence[_Prototype],
+        serves: Floats,
+    ) -> tuple[Floats, Floats]:
+        similarities = self._similarities(probe, channel, [*claims, *no_class])
+        claimed, others = similarities[: len(claims)], similarities[len(claims) :]
+        return 1 - claimed, no_distance(channel, np.where(serves, others, -1), probe.softness)
+
+    def _similarities(self, probe: Probe, channel: Channel, names: Sequence[_Prototype]) -> Floats:
+        return probe.similarities(channel, names, partial(self._prototype, probe, channel))
+
+    def _prototype(self, probe: Probe, channel: Channel, name: _Prototype) -> Floats:
+        if isinstance(name, _Adapted):
+            return self.source.model(name.key).adapted[channel.name]
+        if isinstance(name, str):
+            return self.source.model(name).prototypes[channel.name]
+        generated: Floats = generated_prototypes(channel, probe.hand.shape is not None)[name]
+        return generated
 
 
 @dataclass(frozen=True)
@@ -137,4 +198,4 @@ class HandsInMemory:
         return self.enrolled[key][1]
 
     def gallery(self) -> Gallery:
-        return Gallery(Index({key: self.model(key).entry for key in self.enrolled}), self)
+        return Gallery(Index.of((key, self.model(key).entry) for key in self.enrolled), self)

@@ -11,12 +11,11 @@ from palmgate.recognition.camera_marks import camera_is_dirty, through_camera
 from palmgate.recognition.channels import PALM_FIELDS
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import most_typical
-from palmgate.recognition.no_set import no_distance
-from palmgate.recognition.pbf import integrate
+from palmgate.recognition.no_set import generated_prototypes, no_distance
 from palmgate.recognition.probe import Probe
-from palmgate.recognition.rules import CLEAR_PALM, demand_scores
+from palmgate.recognition.rules import CLEAR_PALM, rule_score
 from palmgate.vision.arrays import Floats, Image, cut
-from palmgate.vision.hand import SIZE_PX, Hand
+from palmgate.vision.hand import SIZE_PX, Hand, Patches
 from palmgate.vision.quality import band
 from palmgate.vision.retry import RetryReason
 
@@ -60,11 +59,12 @@ def same_hand(hand: Hand, anchor: Hand) -> bool:
         return False
     probe, margins = Probe(hand), {}
     for channel in PALM_FIELDS:
-        d1 = 1 - probe.windows(channel).similarity(channel.blocks(anchor.patches())[None])
-        d2 = no_distance(channel, probe.generated_similarities(channel))
+        yes = channel.blocks(Patches(anchor.palm, ()))[None]
+        prototypes = np.concatenate([yes, generated_prototypes(channel, False)])
+        similarities = probe.windows(channel).similarity(prototypes)
+        d1, d2 = 1 - similarities[:1], no_distance(channel, similarities[1:])
         margins[channel.name] = -relative_distance(d1, d2)
-    rule = (CLEAR_PALM,)
-    return bool(integrate(rule, demand_scores(rule, margins))[0] >= SAME_HAND_SCORE)
+    return bool(rule_score((CLEAR_PALM,), margins)[0] >= SAME_HAND_SCORE)
 
 
 def is_copy(first: Hand, second: Hand) -> bool:

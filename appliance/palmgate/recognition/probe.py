@@ -1,38 +1,63 @@
 """A hand that is being recognized, with everything computed about it so far."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from palmgate.recognition.blocks import Windows
-from palmgate.recognition.channels import Channel, channels_for
+from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, Channel, channels_for
 from palmgate.recognition.geometry import measure
-from palmgate.recognition.no_set import generated_prototypes
+from palmgate.recognition.no_set import generated_signatures
+from palmgate.recognition.signatures import shifted_signatures
 from palmgate.vision.arrays import Floats
-from palmgate.vision.hand import Hand
+from palmgate.vision.hand import Hand, Patches
 from palmgate.vision.quality import softness
+
+Name = TypeVar("Name", bound=Hashable)
 
 
 class Probe:
     def __init__(self, hand: Hand) -> None:
         self.hand = hand
-        self.patches = hand.patches()
-        self.channels = channels_for(self.patches)
-        self.softness = softness(hand.palm)
         self._fields: dict[str, Floats] = {}
         self._windows: dict[str, Windows] = {}
-        self._generated: dict[str, Floats] = {}
-        self._enrolled: dict[str, dict[str, float]] = defaultdict(dict)
+        self._similarities: dict[str, dict[Hashable, float]] = defaultdict(dict)
+
+    @cached_property
+    def patches(self) -> Patches:
+        return self.hand.patches()
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return channels_for(self.patches)
+
+    @cached_property
+    def softness(self) -> float:
+        return softness(self.hand.palm)
 
     @cached_property
     def geometry(self) -> Floats | None:
         return measure(self.hand.shape) if self.hand.shape else None
 
+    @cached_property
+    def signatures(self) -> Floats:
+        return shifted_signatures(self.field(PALM_COARSE)[0])
+
+    @cached_property
+    def generated_resemblance(self) -> Floats:
+        return self.resemblance(generated_signatures())
+
+    def resemblance(self, signatures: Floats) -> Floats:
+        best: Floats = (self.signatures @ signatures.T).max(axis=0)
+        return best
+
     def field(self, channel: Channel) -> Floats:
         if channel.name not in self._fields:
-            self._fields[channel.name] = channel.field(self.patches)
+            patches = Patches(self.hand.palm, ()) if channel in PALM_FIELDS else self.patches
+            self._fields[channel.name] = channel.field(patches)
         return self._fields[channel.name]
 
     def windows(self, channel: Channel) -> Windows:
@@ -40,17 +65,12 @@ class Probe:
             self._windows[channel.name] = channel.layout.windows(self.field(channel))
         return self._windows[channel.name]
 
-    def generated_similarities(self, channel: Channel) -> Floats:
-        if channel.name not in self._generated:
-            prototypes = generated_prototypes(channel, bool(self.patches.fingers))
-            self._generated[channel.name] = self.windows(channel).similarity(prototypes)
-        return self._generated[channel.name]
-
     def similarities(
-        self, channel: Channel, keys: Sequence[str], prototype_of: Callable[[str], Floats]
+        self, channel: Channel, names: Sequence[Name], prototype_of: Callable[[Name], Floats]
     ) -> Floats:
-        known = self._enrolled[channel.name]
-        if new := [key for key in dict.fromkeys(keys) if key not in known]:
-            found = self.windows(channel).similarity(np.array([prototype_of(key) for key in new]))
+        """Ask for all at once: one product for many prototypes costs little more than for one."""
+        known = self._similarities[channel.name]
+        if new := [name for name in dict.fromkeys(names) if name not in known]:
+            found = self.windows(channel).similarity(np.array([prototype_of(name) for name in new]))
             known.update(zip(new, found.tolist(), strict=True))
-        return np.array([known[key] for key in keys])
+        return np.array([known[name] for name in names])

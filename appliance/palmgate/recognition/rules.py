@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from palmgate.recognition.channels import FINGERS, PALM_FIELDS, PROFILES, Channel
-from palmgate.recognition.pbf import Pbf
+from palmgate.recognition.pbf import Pbf, integrate
 from palmgate.vision.arrays import Floats
 
 
@@ -25,6 +25,9 @@ SCORE_BOUNDS = (-2.0, 12.0)  # the range that Eq. 10's levels divide
 MAX_COMPARISON_FAR = 1e-6
 MAX_SEARCH_FAR = 1e-4
 TAIL_SCALE = 0.07  # of impostor scores: this much more makes a false accept e times rarer
+# Of a clear palm's margins, against the enrollment prototypes. Nothing makes up for less.
+LEAST_PALM_SHARE = 0.6
+SUPPORTED_SCORE = 2.0  # the most that other channels give a palm; it is over every threshold
 
 # Set so that the ceiling holds at the worst blur that the quality check allows. Sharp pictures
 # are then far under it.
@@ -37,7 +40,7 @@ def _palm(share: float) -> tuple[Demand, ...]:
 
 
 CLEAR_PALM = _palm(1.0)
-FINGER_TERM = (*_palm(0.6), Demand(FINGERS.name, 0.1))
+FINGER_TERM = (*_palm(LEAST_PALM_SHARE), Demand(FINGERS.name, 0.1))
 PROFILE_TERMS = tuple((*_palm(0.9), Demand(channel.name, 0.14)) for channel in PROFILES)
 
 
@@ -56,6 +59,10 @@ def envelope(channels: Sequence[Channel]) -> Rule:
 
 def demand_scores(rule: Rule, margins: Mapping[str, Floats]) -> dict[Demand, Floats]:
     return {demand: margins[demand.channel] / demand.margin for term in rule for demand in term}
+
+
+def rule_score(rule: Rule, margins: Mapping[str, Floats]) -> Floats:
+    return integrate(rule, demand_scores(rule, margins))
 
 
 def search_threshold(hand_count: int) -> float:

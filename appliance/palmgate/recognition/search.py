@@ -1,24 +1,32 @@
-"""The index that stays in memory: enough of each hand to gate it and to shortlist it."""
+"""The index that stays in memory: enough of each hand to gate it and to shortlist it.
 
-from collections.abc import Collection, Mapping, Sequence
+A search narrows twice: every hand by its sketch, then the best of those by signature and gate.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
-import cv2
 import numpy as np
 
-from palmgate.recognition.blocks import normalized
-from palmgate.recognition.channels import PALM_COARSE
-from palmgate.recognition.geometry import GATE_LIMIT, Gate
+from palmgate.recognition.blocks import normalized, quantized
+from palmgate.recognition.geometry import FEATURE_COUNT, GATE_LIMIT, Gate
 from palmgate.recognition.probe import Probe
+from palmgate.recognition.signatures import SIGNATURE_LENGTH, coarser, sketches
 from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side
 
-SHORTLIST = 16
+LONGLIST = 500
+SHORTLIST = 10
 OTHER_SIDE_DISTANCE = 5 * GATE_LIMIT  # a left hand is never a right one
-# A signature is the coarse line field, smoothed and thinned so that it needs no block alignment.
-SMOOTHING_CELLS = 1.3
-THINNING_CELLS = 3
-SHIFTS_CELLS = range(0, 13, 2)
+_ROW = np.dtype(
+    [
+        ("signature", np.int8, SIGNATURE_LENGTH),
+        ("mean", float, FEATURE_COUNT),
+        ("variance", float, FEATURE_COUNT),
+    ]
+)
+_NO_GATE = Gate(np.zeros(FEATURE_COUNT), np.ones(FEATURE_COUNT))
 
 
 @dataclass(frozen=True)
@@ -28,60 +36,75 @@ class IndexEntry:
     side: Side | None
 
 
-def signature(prototype: Floats) -> Floats:
-    (rows, columns), (height, width) = PALM_COARSE.layout.grid, PALM_COARSE.layout.block
-    blocks = prototype.reshape(rows, columns, height, width, -1)
-    field = blocks.swapaxes(1, 2).reshape(rows * height, columns * width, -1)
-    return _signatures(field, range(1), len(field)).ravel()
-
-
-def _probe_signatures(probe: Probe) -> Floats:
-    field, size = (
-        probe.field(PALM_COARSE)[0],
-        PALM_COARSE.layout.grid[0] * PALM_COARSE.layout.block[0],
-    )
-    margin = SHIFTS_CELLS[-1] // 2 - (len(field) - size) // 2
-    return _signatures(np.pad(field, ((margin,) * 2, (margin,) * 2, (0, 0))), SHIFTS_CELLS, size)
-
-
-def _signatures(field: Floats, shifts: range, size: int) -> Floats:
-    smooth = cv2.GaussianBlur(field, (0, 0), SMOOTHING_CELLS)
-    kept = [slice(shift + 1, shift + size, THINNING_CELLS) for shift in shifts]
-    return normalized(
-        np.array([smooth[rows, columns].ravel() for rows in kept for columns in kept])
-    )
-
-
 class Index:
-    def __init__(self, entries: Mapping[str, IndexEntry]) -> None:
-        """`entries` are by the hand's key, in the order of enrollment."""
-        self.entries = entries
-        self.keys = list(entries)
-        self._positions = {key: position for position, key in enumerate(entries)}
-        self._signatures = np.array([entry.signature for entry in entries.values()])
-        self._sides = np.array([str(entry.side) for entry in entries.values()])
-        gates = [entry.gate for entry in entries.values() if entry.gate]
-        self._gate = Gate(np.array([g.mean for g in gates]), np.array([g.variance for g in gates]))
+    """It never changes, so a search needs no lock."""
+
+    def __init__(self, keys: list[str], rows: Floats, sketched: Floats, is_left: Floats) -> None:
+        self.keys = keys  # in the order of enrollment
+        self._positions = {key: position for position, key in enumerate(keys)}
+        self._rows, self._sketches, self._is_left = rows, sketched, is_left
+
+    @classmethod
+    def of(cls, entries: Iterable[tuple[str, IndexEntry]]) -> "Index":
+        listed = list(entries)
+        signatures = np.array([entry.signature for _, entry in listed], np.float32)
+        signatures = signatures.reshape(-1, SIGNATURE_LENGTH)
+        rows = np.empty(len(listed), _ROW)
+        rows["signature"] = quantized(signatures)
+        for name in ("mean", "variance"):
+            values = [getattr(entry.gate or _NO_GATE, name) for _, entry in listed]
+            rows[name] = np.reshape(values, (-1, FEATURE_COUNT))
+        is_left = np.array([entry.side is Side.LEFT for _, entry in listed], bool)
+        return cls([key for key, _ in listed], rows, sketches(signatures), is_left)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Index"]) -> "Index":
+        columns = zip(*((part._rows, part._sketches, part._is_left) for part in parts), strict=True)
+        return cls([key for part in parts for key in part.keys], *map(np.concatenate, columns))
+
+    def without(self, keys: Collection[str]) -> "Index":
+        kept = np.ones(len(self.keys), bool)
+        kept[self._positions_of([key for key in keys if key in self])] = False
+        if kept.all():
+            return self
+        columns = self._rows[kept], self._sketches[kept], self._is_left[kept]
+        return Index(list(compress(self.keys, kept)), *columns)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._positions
 
     def gate_distances(self, probe: Probe, keys: Sequence[str]) -> Floats:
         return self._gate_distances(probe, self._positions_of(keys))
 
+    def resemblance(self, probe: Probe, keys: Sequence[str]) -> Floats:
+        return self._resemblance(probe, self._positions_of(keys))
+
     def shortlist(self, probe: Probe, without: Collection[str] = ()) -> list[str]:
         """The hands that most resemble the probe, those that pass the gate first."""
-        if not self.keys:
-            return []
-        rank = (self._signatures @ _probe_signatures(probe).T).max(axis=1)
-        rank -= 2 * (self._gate_distances(probe, np.arange(len(rank))) > GATE_LIMIT)
-        rank[self._positions_of(without)] = -np.inf
-        best = np.argsort(-rank)[: min(SHORTLIST, len(rank) - len(without))]
-        return [self.keys[position] for position in best]
+        positions = np.delete(np.arange(len(self.keys)), self._positions_of(without))
+        if len(positions) > LONGLIST:
+            rough = (sketches(coarser(probe.signatures)) @ self._sketches.T).max(axis=0)
+            rough -= 2 * self._is_other_side(probe)
+            positions = positions[np.argpartition(-rough[positions], LONGLIST)[:LONGLIST]]
+        rank = self._resemblance(probe, positions)
+        rank -= 2 * (self._gate_distances(probe, positions) > GATE_LIMIT)
+        return [self.keys[position] for position in positions[np.argsort(-rank)[:SHORTLIST]]]
 
     def _positions_of(self, keys: Collection[str]) -> Floats:
         return np.array([self._positions[key] for key in keys], int)
 
+    def _resemblance(self, probe: Probe, positions: Floats) -> Floats:
+        signatures = self._rows["signature"][positions].astype(np.float32)
+        return probe.resemblance(normalized(signatures))
+
+    def _is_other_side(self, probe: Probe) -> Floats:
+        shape = probe.hand.shape
+        is_other: Floats = self._is_left != (shape is not None and shape.side is Side.LEFT)
+        return is_other
+
     def _gate_distances(self, probe: Probe, positions: Floats) -> Floats:
-        if probe.hand.shape is None or probe.geometry is None or not len(positions):
+        if probe.geometry is None or not len(positions):
             return np.zeros(len(positions))
-        gate = Gate(self._gate.mean[positions], self._gate.variance[positions])
-        same_side = self._sides[positions] == probe.hand.shape.side
-        return np.where(same_side, gate.distance(probe.geometry), OTHER_SIDE_DISTANCE)
+        gate = Gate(self._rows["mean"][positions], self._rows["variance"][positions])
+        is_other_side = self._is_other_side(probe)[positions]
+        return np.where(is_other_side, OTHER_SIDE_DISTANCE, gate.distance(probe.geometry))

@@ -1,4 +1,4 @@
-"""The last step of every way in: the rules, the relay and the log."""
+"""The last step of every way in: the rules, the relay or the panel, and the log."""
 
 from datetime import date
 from typing import Protocol
@@ -54,14 +54,18 @@ class Admission:
         return refusal(rights, now, with_hand=with_hand)
 
     def admit(self, person: Person, means: tuple[str, ...], score: float | None) -> None:
-        site = self._site
+        site, how = self._site, " and ".join(means)
         windows = self._open_windows()
-        self.door.unlock(site.settings.door.unlock_s + person.extra_unlock_s)
-        granted = site.happening(Event.GRANTED, ACTOR, person.id, " and ".join(means), score)
+        if site.panel:
+            entry = site.happening(Event.PASSED, ACTOR, person.id, how, score)
+            site.panel.send(person.card, entry)  # which is logged once the panel has fetched it
+        else:
+            self.door.unlock(site.settings.door.unlock_s + person.extra_unlock_s)
+            entry = site.happening(Event.GRANTED, ACTOR, person.id, how, score)
         used = update(EnrolledHand).where(EnrolledHand.person_uuid == person.uuid)
-        used = used.values(last_used_at=granted.at if granted.clock_trusted else None)
+        used = used.values(last_used_at=entry.at if entry.clock_trusted else None)
         writes = {person.uuid: lambda session: session.execute(used)} if "hand" in means else {}
-        site.note(granted, **writes)
+        site.note(*[] if site.panel else [entry], **writes)
         if windows and not self._opened:
             self._opened = windows[0]
             self.door.unlock(RENEWAL_S, standing=True)

@@ -16,6 +16,11 @@ _CURES = {
     "pegs": "free the peg, or look for a short from its wire to ground",
     "door": "check the relay's wiring, and `journalctl -u palmgate`",
     "clock": "give it a network or a clock battery, or run `palmgate clock --confirm`",
+    "reader": "check its two data wires, which may be swapped or loose, and its format",
+    "panel": "check the line's polarity, osdp.baud and osdp.address, then `palmgate panel pair`",
+    "mqtt": "check [mqtt] against the broker, whose certificate must name mqtt.host",
+    "threshold": "see `palmgate matching`",
+    "scores": "`palmgate matching` lists them",
     "backup": "plug in a stick, and choose Admin, Backup and import",
 }
 
@@ -44,7 +49,7 @@ def check_site(site: Site) -> list[Finding]:
             if part not in warnings:
                 findings.append(Finding(part, Verdict.OK, detail))
     for part, warning in warnings.items():
-        verdict = Verdict.FAILED if part in ("camera", "door", "disk") else Verdict.WARNING
+        verdict = Verdict.FAILED if part in ("camera", "door", "disk", "panel") else Verdict.WARNING
         findings.append(Finding(part, verdict, warning, _CURES.get(part)))
     return findings
 

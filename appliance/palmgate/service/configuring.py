@@ -13,7 +13,7 @@ from palmgate.store.files import write_private
 # Wiring and the network are left to the installer, who has the file.
 EDITABLE = (
     *("site.name", "site.language", "site.time_zone", "site.sounds"),
-    *("door.mode", "door.unlock_s", "door.open_hours", "liveness.enforce"),
+    *("door.mode", "door.unlock_s", "door.open_hours", "liveness.enforce", "recognition.adapt"),
     *("privacy.consent_text", "privacy.purge_unused_days", "log.keep_days"),
 )
 

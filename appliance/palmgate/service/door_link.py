@@ -12,15 +12,15 @@ from palmgate.service.door_orders import DoorSetup, DoorState, Order, RelayChang
 from palmgate_hardware.errors import DeviceError
 
 DOOR_MODULE = "palmgate.service.door_process"
-HEARTBEAT_S = 0.1
-HISTORY_LENGTH = 100_000
+HEARTBEAT_S, LOCKED_HEARTBEAT_S = 0.1, 0.25
+HISTORY_LENGTH = 100_000  # only the simulator shows it
 
 
 class DoorLink:
     def __init__(self, setup: DoorSetup) -> None:
         self._setup = setup
         self._turn = threading.Lock()
-        self._history: deque[RelayChange] = deque(maxlen=HISTORY_LENGTH)
+        self._history: deque[RelayChange] = deque(maxlen=HISTORY_LENGTH * setup.simulate)
         self.state = DoorState()
         self.events: SimpleQueue[DoorEvent] = SimpleQueue()
         self._child = self._start()

@@ -15,6 +15,7 @@ class DoorSetup:
     exit_pin: int | None = None
     tamper_pin: int | None = None
     alarm_pin: int | None = None
+    may_unlock: bool = True  # false where a panel drives the lock
 
 
 @dataclass(frozen=True)

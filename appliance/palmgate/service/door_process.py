@@ -3,6 +3,7 @@
 It ends, with the relay off, when the main process does.
 """
 
+import select
 import signal
 import sys
 import time
@@ -19,8 +20,9 @@ from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.pins import Output, Switch, pin_factory, refuse_active_low
 from palmgate_systemd.notify import notify
 
-TICK_S = 0.02
+TICK_S = 0.025
 WATCHDOG_EVERY_S = 0.5
+MAIN_PATIENCE_S = 5.0  # then the watchdog is left to restart a frozen main process
 MAX_UNREPORTED = 1000
 _CLOSED_AT_REST = (True, False, True)
 
@@ -35,6 +37,7 @@ class Wiring:
         self.alarm = Output(factory, setup.alarm_pin) if setup.alarm_pin else None
         pins = setup.contact_pin, setup.exit_pin, setup.tamper_pin
         self._switches = [Switch(factory, pin) if pin else None for pin in pins]
+        self.has_inputs = any(pins)
         if setup.simulate:
             self.simulate(DoorInputs())
 
@@ -56,13 +59,19 @@ class Wiring:
 
 
 def run(line: "Connection[Any, Any]", wiring: Wiring, setup: DoorSetup) -> None:
-    door, fed_at = Door(setup.times, wiring.read(), time.monotonic()), 0.0
+    fed_at, heard_at = 0.0, time.monotonic()
+    door = Door(setup.times, wiring.read(), heard_at)
     changes: deque[RelayChange] = deque(maxlen=MAX_UNREPORTED)
     events: deque[DoorEvent] = deque(maxlen=MAX_UNREPORTED)
+    (waiting := select.poll()).register(line, select.POLLIN)
     while True:
-        order: Order | None = line.recv() if line.poll(TICK_S) else None
+        wait_s = TICK_S if door.relay or wiring.has_inputs else WATCHDOG_EVERY_S
+        order: Order | None = line.recv() if waiting.poll(1000 * wait_s) else None
         now = time.monotonic()
+        heard_at = now if order else heard_at
         obeyed = order is not None and _obey(door, order, now)
+        if not setup.may_unlock:
+            door.lock()
         if order and order.simulated_inputs and setup.simulate:
             wiring.simulate(order.simulated_inputs)
         events += door.step(wiring.read(), now)
@@ -77,7 +86,7 @@ def run(line: "Connection[Any, Any]", wiring: Wiring, setup: DoorSetup) -> None:
             line.send(Report(obeyed and state.unlocked, state, list(changes), list(events)))
             changes.clear()
             events.clear()
-        if now - fed_at > WATCHDOG_EVERY_S:
+        if now - fed_at > WATCHDOG_EVERY_S and now - heard_at < MAIN_PATIENCE_S:
             notify("WATCHDOG=1")
             fed_at = now
 

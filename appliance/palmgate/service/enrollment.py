@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from uuid import uuid4
 
+from sqlalchemy.orm import Session
+
 from palmgate.access.details import Details
 from palmgate.access.people import clean_id
 from palmgate.recognition.decision import Outcome
@@ -17,7 +19,7 @@ from palmgate.service.people import lookup_person, new_person
 from palmgate.service.recognizing import decide, owner_of
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import EnrolledHand
+from palmgate.store.tables import EnrolledHand, Person
 from palmgate.vision.hand import Hand
 
 KEPT_PLACEMENTS = 5  # more would pass the budget of 300 KB a hand
@@ -93,20 +95,33 @@ def _store(
             (Event.ENROLLED, f"{side} hand"),
         ):
             change.happenings.append(site.happening(event, actor, person.id, reason))
-        # The key first: one without a person is harmless, and the reverse would be a loss.
-        site.state.keyring.ensure_person_key(person.uuid)
-        person.hands = [hand for hand in person.hands if hand.side != side]
-        session.flush()
-        hand = EnrolledHand(
-            uuid=str(uuid4()),
-            side=side,
-            enrolled_at=now.wall,
-            consent_text=enrollee.consent_text,
-            last_used_at=now.wall if now.trusted else None,
-            model_version=0,
-        )
-        person.hands.append(hand)
-        session.flush()
-        site.state.templates.save_placements(session, hand, placements)
-        site.state.templates.save_model(session, hand, model)
+        return add_hand(site, session, person, placements, model, enrollee.consent_text)
+
+
+def add_hand(
+    site: Site,
+    session: Session,
+    person: Person,
+    placements: Sequence[Hand],
+    model: HandModel,
+    consent_text: str,
+) -> str:
+    """In place of any on the same side. Returns its key."""
+    now, side = site.clock.now(), str(model.entry.side)
+    # The key first: one without a person is harmless, and the reverse would be a loss.
+    site.state.keyring.ensure_person_key(person.uuid)
+    person.hands = [hand for hand in person.hands if hand.side != side]
+    session.flush()
+    hand = EnrolledHand(
+        uuid=str(uuid4()),
+        side=side,
+        enrolled_at=now.wall,
+        consent_text=consent_text,
+        last_used_at=now.wall if now.trusted else None,
+        model_version=0,
+    )
+    person.hands.append(hand)
+    session.flush()
+    site.state.templates.save_placements(session, hand, placements)
+    site.state.templates.save_model(session, hand, model)
     return hand.uuid

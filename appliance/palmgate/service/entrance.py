@@ -9,10 +9,12 @@ from palmgate.access.people import PersonError, clean_card, clean_id
 from palmgate.access.pins import secret_matches
 from palmgate.access.policy import Denial, Mode
 from palmgate.recognition.decision import Outcome
-from palmgate.service import recognizing
+from palmgate.recognition.probe import Probe
+from palmgate.service.adapting import Match, learn
 from palmgate.service.admission import ACTOR, Admission, DoorControl
 from palmgate.service.guard import Guard
 from palmgate.service.people import card_holder, lookup_person, pin_pepper
+from palmgate.service.recognizing import Verdict, recognize
 from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 class Result(StrEnum):
     ACCEPT = "accept"
+    PASSED = "passed"  # to the panel, which decides
     REJECT = "reject"
     RETRY = "retry"
     ERROR = "error"
@@ -51,7 +54,7 @@ class _Progress:
     person_uuid: str | None  # none for an ID or card that nobody has
     means: tuple[str, ...]
     expires_at: float
-    score: float | None = None
+    match: Match | None = None
 
     @property
     def unknown(self) -> Denial:
@@ -124,30 +127,28 @@ class Entrance:
         if claim is None and mode is Mode.ID_THEN_HAND:
             return self._deny(None, Denial.ID_REQUIRED)
         try:
-            hand = reading.hand()
+            probe = Probe(reading.hand())
         except UnusableError as error:
             return self._retry(error.reason)
         claimed = self._person(claim) if claim else None
-        if claim is None:
-            verdict = recognizing.identify(self.site, hand)
-        elif claimed:
-            verdict = recognizing.verify(self.site, claimed.id, hand)
+        if claim and not claimed:
+            verdict, key = Verdict(Outcome.REJECT, code=claim.unknown), None
         else:
-            verdict = recognizing.Verdict(Outcome.REJECT, code=claim.unknown)
+            verdict, key = recognize(self.site, probe, claimed.id if claimed else None)
         if verdict.outcome is Outcome.RETRY:
             return self._retry(str(verdict.code))
         self._progress = None
-        if not (person := self._by_id(verdict.person or "")):
+        if not (key and (person := self._by_id(verdict.person or ""))):
             denied = self._deny(claimed, str(verdict.code), verdict.score)
             self.guard.hand_failed()
             return denied
         self.guard.hand_passed()
-        means = (*(claim.means if claim else ()), "hand")
+        means, match = (*(claim.means if claim else ()), "hand"), Match(key, probe, verdict.score)
         if mode is not Mode.HAND_THEN_PIN:
-            return self._decide(person, means, verdict.score)
+            return self._decide(person, means, match)
         if person.pin_hash is None:
             return self._deny(person, Denial.NO_PIN, verdict.score)
-        self._progress = _Progress(person.uuid, means, self._deadline(), verdict.score)
+        self._progress = _Progress(person.uuid, means, self._deadline(), match)
         return Attempt(Result.NEED_PIN)
 
     def _card(self, card: str) -> Attempt:
@@ -164,7 +165,7 @@ class Entrance:
             self.cancel()
             return self._check_pin(self._by_id(typed_id), typed_id, pin, ("ID",), None)
         if (progress := self._take_progress()) and "hand" in progress.means:
-            return self._check_pin(self._person(progress), "", pin, progress.means, progress.score)
+            return self._check_pin(self._person(progress), "", pin, progress.means, progress.match)
         return self._deny(None, Denial.ID_REQUIRED)
 
     def _check_pin(
@@ -173,7 +174,7 @@ class Entrance:
         typed_id: str,
         pin: str,
         means: tuple[str, ...],
-        score: float | None,
+        match: Match | None,
     ) -> Attempt:
         # Counted apart, so that a passer-by's guesses cannot stop the owner's hand and PIN.
         kind = "PIN after a hand" if "hand" in means else PIN
@@ -192,13 +193,17 @@ class Entrance:
             self.guard.secret_failed(kind, subject, person.id if person else None)
             return denied
         self.guard.secret_passed(kind, subject)
-        return self._decide(person, (*means, PIN), score)
+        return self._decide(person, (*means, PIN), match)
 
-    def _decide(self, person: Person, means: tuple[str, ...], score: float | None) -> Attempt:
-        if denial := self.admission.refusal(person, with_hand="hand" in means):
+    def _decide(self, person: Person, means: tuple[str, ...], match: Match | None) -> Attempt:
+        score = match.score if match else None
+        denial, panel = self.admission.refusal(person, with_hand="hand" in means), self.site.panel
+        if denial := denial or (panel.refusal(person.card) if panel else None):
             return self._deny(person, denial, score)
         self.admission.admit(person, means, score)
-        return Attempt(Result.ACCEPT, person.id, person.name)
+        if match:
+            learn(self.site, match)
+        return Attempt(Result.PASSED if panel else Result.ACCEPT, person.id, person.name)
 
     def _await_hand(self, person: Person | None, means: str) -> Attempt:
         self.cancel()

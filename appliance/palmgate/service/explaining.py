@@ -9,8 +9,7 @@ from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.pbf import term_scores
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.rules import demand_scores
-from palmgate.service.people import find_person
-from palmgate.service.recognizing import Verdict, identify, owner_of, verify
+from palmgate.service.recognizing import Verdict, hands_of, owner_of, recognize
 from palmgate.service.site import Site
 from palmgate.vision.hand import Hand
 
@@ -43,14 +42,11 @@ def compare(site: Site, hand: Hand, person_id: str | None) -> Comparison | None:
     """With that person's closest hand, or with the site's. None if there is no such hand."""
     probe = Probe(hand)
     with site.turn:
-        verdict = identify(site, hand) if person_id is None else verify(site, person_id, hand)
-        gallery = site.hands.gallery
+        verdict, gallery = recognize(site, probe, person_id)[0], site.hands.gallery
         if person_id is None:
             keys = gallery.index.shortlist(probe)
         else:
-            with site.state.database.session() as session:
-                own = find_person(session, person_id).hands
-                keys = [each.uuid for each in own if each.uuid in gallery.index.entries]
+            keys = [key for key in hands_of(site, person_id) if key in gallery.index]
         if not keys:
             return None
         key = keys[int(gallery.scores(probe, keys, gallery.no_hands()).argmax())]

@@ -1,16 +1,16 @@
 """The site's enrolled hands: the index in memory, and models loaded when they are needed."""
 
 import logging
+from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from palmgate.errors import PalmgateError
 from palmgate.progress import Progress
-from palmgate.recognition.model import MODEL_VERSION, HandModel, train
+from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.search import Index, IndexEntry
 from palmgate.store.database import DatabaseError
@@ -19,7 +19,9 @@ from palmgate.store.state import State
 from palmgate.store.tables import EnrolledHand
 from palmgate.vision.hand import Hand
 
-MODELS_IN_MEMORY = 256
+MODELS_IN_MEMORY = 128
+LOADING_STEP = 500  # hands, whose entries are in memory at full precision at one time
+TIGHTENING_FACT = "threshold tightened by"
 logger = logging.getLogger(__name__)
 
 
@@ -31,38 +33,48 @@ class DamagedHandError(PalmgateError):
 
 
 class EnrolledHands:
+    """Call it while holding the site's turn."""
+
     def __init__(self, state: State, progress: Progress) -> None:
         self._state = state
         self._progress = progress
-        self._gallery: Gallery | None = None
-        self._cached_model = lru_cache(MODELS_IN_MEMORY)(self._load_model)
+        self._index: Index | None = None
+        self._models: OrderedDict[str, HandModel] = OrderedDict()
+        self.tightening = float(state.fact(TIGHTENING_FACT) or 0)
         self.unreadable: dict[str, str] = {}  # why, by hand
 
     @property
     def gallery(self) -> Gallery:
-        if self._gallery is None:
-            self._gallery = Gallery(Index(self._load_entries()), self)
-        return self._gallery
+        if self._index is None:
+            self._index = self._load_index()
+        return Gallery(self._index, self, self.tightening)
 
     def model(self, key: str) -> HandModel:
-        return self._cached_model(key)
+        if key not in self._models:
+            self._models[key] = self._load_model(key)
+        self._models.move_to_end(key)
+        if len(self._models) > MODELS_IN_MEMORY:
+            self._models.popitem(last=False)
+        return self._models[key]
 
     def placements(self, key: str) -> Sequence[Hand]:
         try:
-            with self._state.database.session() as session:
-                return self._state.templates.placements(session, find_hand(session, key))
+            with self._state.database.connection() as connection:
+                return self._state.templates.placements(connection, key)
         except SealError as error:
             raise DamagedHandError(key, str(error)) from error
 
+    def forget_model(self, key: str) -> None:
+        self._models.pop(key, None)
+
     def update(self, added: dict[str, IndexEntry], removed: Sequence[str]) -> None:
         """Follow a change that the database has committed."""
-        self._cached_model.cache_clear()
         for key in removed:
+            self.forget_model(key)
             self.unreadable.pop(key, None)
-        if self._gallery:
-            entries = self._gallery.index.entries
-            kept = {key: entry for key, entry in entries.items() if key not in removed}
-            self._gallery = Gallery(Index(kept | added), self)
+        if self._index:
+            kept = self._index.without(removed)
+            self._index = Index.joined([kept, Index.of(added.items())]) if added else kept
 
     def set_aside(self, error: DamagedHandError) -> None:
         """One person's damaged data must not keep everyone else out."""
@@ -70,25 +82,30 @@ class EnrolledHands:
         self.update({}, [error.key])
         self.unreadable[error.key] = error.cause
 
-    def _load_entries(self) -> dict[str, IndexEntry]:
-        with self._state.database.session() as session:
-            entries = {hand.uuid: entry for hand, entry in self._state.templates.entries(session)}
-        if stale := [key for key, entry in entries.items() if entry is None]:
+    def _load_index(self) -> Index:
+        with self._state.database.connection() as connection:
+            keys = connection.scalars(select(EnrolledHand.uuid).order_by(EnrolledHand.number)).all()
+        steps = [keys[first : first + LOADING_STEP] for first in range(0, len(keys), LOADING_STEP)]
+        return Index.joined([self._load_step(step) for step in steps or [[]]])
+
+    def _load_step(self, keys: Sequence[str]) -> Index:
+        with self._state.database.connection() as connection:
+            entries = self._state.templates.entries(connection, keys)
+        if stale := [key for key in keys if key not in entries]:
             for key in self._progress(stale, len(stale), "Rebuilding models"):
                 try:
                     entries[key] = self._rebuild(key).entry
                 except DamagedHandError as error:
                     self.set_aside(error)
-        return {key: entry for key, entry in entries.items() if entry}
+        return Index.of((key, entries[key]) for key in keys if key in entries)
 
     def _load_model(self, key: str) -> HandModel:
-        with suppress(SealError), self._state.database.session() as session:
-            if (hand := find_hand(session, key)).model_version == MODEL_VERSION:
-                return self._state.templates.model(session, hand)
-        return self._rebuild(key)
+        with self._state.database.connection() as connection:
+            model = self._state.templates.model(connection, key)
+        return model or self._rebuild(key)
 
     def _rebuild(self, key: str) -> HandModel:
-        model = train(self.placements(key))
+        model = train(list(self.placements(key)))
         # It is only a cache, so a full disk must not keep anyone out.
         with suppress(DatabaseError), self._state.database.session() as session:
             self._state.templates.save_model(session, find_hand(session, key), model)

@@ -1,4 +1,4 @@
-"""What the daemon does by itself: snapshots, backups and retention."""
+"""What the daemon does by itself: snapshots, backups, retention and its check of recognition."""
 
 import shutil
 from collections.abc import Callable
@@ -7,31 +7,44 @@ from datetime import datetime, timedelta
 from palmgate.errors import PalmgateError
 from palmgate.service.backup import OUTGOING_FOLDER, back_up_if_due, backup_status
 from palmgate.service.log import trim_log
+from palmgate.service.matching import matching
 from palmgate.service.privacy import purge_unused
 from palmgate.service.site import Site
+from palmgate.service.threshold_check import check_if_due
 from palmgate.store.replacing import PREVIOUS_FOLDER
 from palmgate.store.snapshots import list_snapshots
 
 HOUSEKEEPING_EVERY_S = 600.0
+SMALL_BYTES = 20_000_000
 RETENTION_PAUSED_FACT = "retention paused at"
 RETENTION_PAUSE = timedelta(days=30)
 LEFTOVER_AGES = {PREVIOUS_FOLDER: timedelta(days=30), OUTGOING_FOLDER: timedelta(days=1)}
 
 
+def first_wait_s(site: Site) -> float:
+    """Copying a large database must not slow the people who are waiting after a restart."""
+    return HOUSEKEEPING_EVERY_S * (site.state.database.file.stat().st_size > SMALL_BYTES)
+
+
 def keep_house(site: Site) -> None:
-    """A chore that fails is reported, and stops neither the others nor the door."""
-    chores: dict[str, Callable[[Site], None]] = {
-        "retention": _purge,
-        "snapshot": _snapshot,
-        "backup": _back_up,
-    }
-    for part, chore in chores.items():
-        try:
-            chore(site)
-            site.report(part, None)
-        except Exception as error:
-            site.report(part, f"{part} failed: {error}")
+    for part, chore in (("retention", _purge), ("snapshot", _snapshot), ("backup", _back_up)):
+        _do(site, part, chore)
     site.note(clock=site.clock.save)
+
+
+def check_matching(site: Site) -> None:
+    _do(site, "check", check_if_due)
+    _do(site, "scores", matching)
+
+
+def _do(site: Site, part: str, chore: Callable[[Site], object]) -> None:
+    """A chore that fails is reported, and stops neither the others nor the door."""
+    try:
+        chore(site)
+        site.report(part, None)
+    except Exception as error:
+        if not site.stopping.is_set():
+            site.report(part, f"{part} failed: {error}")
 
 
 def _purge(site: Site) -> None:

@@ -9,18 +9,27 @@ from contextlib import suppress
 from palmgate.access.door import DoorEvent
 from palmgate.errors import PalmgateError
 from palmgate.service.admission import ACTOR, LOCKDOWN_FACT
+from palmgate.service.card_reader import CardReader
 from palmgate.service.commissioning import Commissioning
-from palmgate.service.door_link import HEARTBEAT_S, DoorLink
+from palmgate.service.door_link import HEARTBEAT_S, LOCKED_HEARTBEAT_S, DoorLink
 from palmgate.service.entrance import Attempt, Entrance, Result
 from palmgate.service.guided_enrollment import GuidedEnrollment
-from palmgate.service.housekeeping import HOUSEKEEPING_EVERY_S, keep_house
+from palmgate.service.housekeeping import (
+    HOUSEKEEPING_EVERY_S,
+    check_matching,
+    first_wait_s,
+    keep_house,
+)
+from palmgate.service.panel import Beeps
 from palmgate.service.platform import Platform
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.pins import Output
+from palmgate_hardware.wiegand import WiegandReader
 
 PEG_POLL_S = 0.02
+IDLE_PEG_POLL_S, IDLE_AFTER_S = 0.08, 3.0
 TICK_S = 0.25
 DURESS_PULSE_S = 10.0
 _ALARMS = (DoorEvent.FORCED_OPEN, DoorEvent.HELD_OPEN, DoorEvent.TAMPER)
@@ -44,21 +53,32 @@ class Kiosk:
         platform: Platform,
         duress_output: Output | None = None,
         buzzer: Output | None = None,
+        wiegand: WiegandReader | None = None,
     ) -> None:
         self.site, self.door, self.platform, self.buzzer = site, door, platform, buzzer
         self.entrance = site.entrance = Entrance(site, door)
-        self.on_placement: list[Callable[[Attempt], None]] = []
+        self.on_placement: list[Callable[[Attempt, float], None]] = []  # and the seconds taken
         self._duress_output, self._duress_until = duress_output, 0.0
         self.entrance.on_duress.append(self._signal_duress)
         self.entrance.on_attempt.append(self._beep)
         self.enrollment: GuidedEnrollment | None = None
         self.commissioning: Commissioning | None = None
         self.in_lockdown = self.is_judging = False
+        self._touched_at = time.monotonic()
+        self._beeped, self._seen_changes = Beeps(), -1
         self._door_fault: str | None = None
         self._door_failed = threading.Event()
-        self._stopping = threading.Event()
-        jobs = self._watch_pegs, platform.look, self._keep_door, self._tick, self._keep_house
-        self._threads = [threading.Thread(target=self._repeat, args=[job]) for job in jobs]
+        first_waits_s: dict[Job, float] = {
+            **dict.fromkeys((self._watch_pegs, platform.look, self._keep_door, self._tick), 0),
+            self._keep_house: first_wait_s(site),
+            self._check_matching: HOUSEKEEPING_EVERY_S,
+        }
+        if wiegand:
+            site.card_reader = CardReader(self.entrance, wiegand)
+            first_waits_s[site.card_reader.listen] = 0
+        self._threads = [
+            threading.Thread(target=self._repeat, args=each) for each in first_waits_s.items()
+        ]
 
     @property
     def running(self) -> bool:
@@ -83,29 +103,32 @@ class Kiosk:
             thread.start()
 
     def close(self) -> None:
-        self._stopping.set()
+        self.site.stopping.set()
         with suppress(DeviceError):
             self.door.lock()
         for thread in self._threads:
             thread.join()
         self._log_door_events()
+        self._follow_panel()
         self.site.note(self.site.happening(Event.STOPPED, ACTOR))
 
-    def _repeat(self, job: Job) -> None:
-        while not self._stopping.wait(job()):
-            pass
+    def _repeat(self, job: Job, wait_s: float) -> None:
+        while not self.site.stopping.wait(wait_s):
+            wait_s = job()
 
     def _watch_pegs(self) -> float:
         for task in (self.enrollment, self.commissioning):
             if task and not task.is_active:
                 task.cancel()
         if self.platform.is_placed():
-            self.is_judging = True
+            self.is_judging, placed_at = True, time.monotonic()
             attempt = self._judge()
             self.is_judging = False
             for listener in self.on_placement:
-                listener(attempt)
-        return PEG_POLL_S
+                listener(attempt, time.monotonic() - placed_at)
+        if self.platform.trigger.touching:
+            self._touched_at = time.monotonic()
+        return IDLE_PEG_POLL_S if time.monotonic() - self._touched_at > IDLE_AFTER_S else PEG_POLL_S
 
     def _judge(self) -> Attempt:
         if (enrollment := self.enrollment) and enrollment.is_active:
@@ -121,18 +144,21 @@ class Kiosk:
         except DeviceError as error:
             self._door_fault = str(error)
             self._door_failed.set()
-        return HEARTBEAT_S
+        return HEARTBEAT_S if self.door.state.unlocked else LOCKED_HEARTBEAT_S
 
     def _tick(self) -> float:
         site = self.site
         self._log_door_events()
+        self._follow_panel()
         site.flush()
         if self._duress_output:
             self._duress_output.set(time.monotonic() < self._duress_until)
         fault = self._door_fault if self._door_failed.is_set() else None
         self._door_failed.clear()
         try:
-            self.in_lockdown = bool(site.state.fact(LOCKDOWN_FACT))
+            if self._seen_changes != (changes := site.state.changes):
+                self.in_lockdown = bool(site.state.fact(LOCKDOWN_FACT))
+                self._seen_changes = changes
             with site.turn:
                 if fault:  # a door process that starts anew must not find itself told to unlock
                     self.entrance.admission.end_open_hours()
@@ -146,6 +172,10 @@ class Kiosk:
         keep_house(self.site)
         return HOUSEKEEPING_EVERY_S
 
+    def _check_matching(self) -> float:
+        check_matching(self.site)
+        return HOUSEKEEPING_EVERY_S
+
     def _log_door_events(self) -> None:
         while not self.door.events.empty():
             happened = self.door.events.get()
@@ -154,6 +184,15 @@ class Kiosk:
                 Event.ALARM if happened in _ALARMS else Event.UNLOCKED if unlocked else Event.DOOR
             )
             self.site.note(self.site.happening(event, ACTOR, reason=str(happened)))
+
+    def _follow_panel(self) -> None:
+        if (panel := self.site.panel) is None:
+            return
+        self.site.note(*panel.settled())
+        beeps = panel.view(sounds=self.site.settings.site.sounds).beeps
+        if self.buzzer and beeps != self._beeped:
+            self._beeped = beeps
+            self.buzzer.pulse(beeps.on_ms / 1000, beeps.off_ms / 1000, beeps.count)
 
     def _beep(self, attempt: Attempt) -> None:
         if self.buzzer and self.site.settings.site.sounds and attempt.outcome in _BEEPS:

@@ -1,6 +1,6 @@
 """Read, check and trim the log."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -44,6 +44,16 @@ def read_log(site: Site, wanted: LogFilter, after_seq: int) -> list[LogRecord]:
     """One page, oldest first, so that a long log never keeps the door waiting."""
     query = _filtered(site, wanted).where(LogEntry.seq > after_seq).order_by(LogEntry.seq)
     return _records(site, query.limit(PAGE_LENGTH))
+
+
+def entries_after(site: Site, events: Sequence[Event], seq: int, count: int) -> list[LogRecord]:
+    query = select(LogEntry).where(LogEntry.seq > seq, LogEntry.event.in_(events))
+    return _records(site, query.order_by(LogEntry.seq).limit(count))
+
+
+def newest_seq(site: Site) -> int:
+    with site.state.database.connection() as connection:
+        return connection.scalar(select(func.max(LogEntry.seq))) or 0
 
 
 def latest_log(

@@ -8,12 +8,13 @@ from sqlalchemy import func, select
 from palmgate.access.clock import MAX_GAP
 from palmgate.access.door import MAX_UNLOCK_S
 from palmgate.access.people import clean_name
-from palmgate.access.policy import Mode
+from palmgate.access.policy import Denial, Mode
 from palmgate.errors import PalmgateError
 from palmgate.service.admission import LOCKDOWN_FACT
 from palmgate.service.backup import BackupStatus, backup_status
 from palmgate.service.housekeeping import RETENTION_PAUSED_FACT
 from palmgate.service.log import LogFilter, LogRecord, read_log
+from palmgate.service.matching import matching_warnings
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.tables import EnrolledHand, Fact, Person
@@ -44,6 +45,8 @@ def unlock(site: Site, seconds: float | None, why: str, actor: str) -> None:
         raise PalmgateError(f"an unlock lasts more than 0 and at most {MAX_UNLOCK_S:g} seconds")
     if site.entrance is None:
         raise PalmgateError("the daemon is not running, and only it can unlock the door")
+    if site.panel:
+        raise PalmgateError("the panel drives this door's lock: unlock it there")
     with site.turn:
         if site.state.fact(LOCKDOWN_FACT):
             raise PalmgateError("the door is in lockdown: end that first")
@@ -101,6 +104,16 @@ def _rig_warnings(site: Site) -> dict[str, str]:
     return warnings
 
 
+def _card_warnings(site: Site) -> dict[str, str]:
+    if site.panel is None:
+        return {}
+    with site.state.database.session() as session:
+        cards = session.scalars(select(Person.card).where(Person.hands.any())).all()
+    count = sum(site.panel.refusal(card) is Denial.NO_CARD for card in cards)
+    wanted = f"FACILITY:NUMBER that fits {site.panel.card_bits} bits"
+    return {"cards": f"{count} enrolled people have no card as {wanted}"} if count else {}
+
+
 def status(site: Site) -> Status:
     now, backup, warnings = site.clock.now(), backup_status(site), site.faults.copy()
     if not now.trusted:
@@ -109,13 +122,13 @@ def status(site: Site) -> Status:
         warnings["backup"] = "no automatic backup is set up"
     elif backup.overdue:
         warnings.setdefault("backup", f"the backup to {backup.folder} is overdue")
-    warnings |= _rig_warnings(site)
     if site.hands.unreadable:
         warnings["hands"] = f"{len(site.hands.unreadable)} damaged hands must be enrolled again"
     with site.state.database.session() as session:
         people, hands = (
             session.scalar(select(func.count()).select_from(t)) or 0 for t in (Person, EnrolledHand)
         )
+    warnings |= _rig_warnings(site) | _card_warnings(site) | matching_warnings(site, hands)
     return Status(
         running=site.entrance is not None,
         mode=site.mode,

@@ -3,13 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from sqlalchemy import bindparam, select
+
+from palmgate.access.people import PersonError, clean_id
 from palmgate.recognition.decision import Decision, Outcome
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
-from palmgate.service.hands import DamagedHandError, find_hand
-from palmgate.service.people import find_person
+from palmgate.service.hands import DamagedHandError
 from palmgate.service.site import Site
+from palmgate.store.tables import EnrolledHand, Person
 from palmgate.vision.hand import Hand
+
+_HANDS_OF = (
+    select(Person.id, EnrolledHand.uuid).outerjoin(Person.hands).where(Person.id == bindparam("id"))
+)
+_OWNER_OF = select(Person.id).join(Person.hands).where(EnrolledHand.uuid == bindparam("key"))
 
 
 @dataclass(frozen=True)
@@ -28,25 +36,23 @@ class Verdict:
 
 
 def verify(site: Site, person_id: str, hand: Hand) -> Verdict:
-    probe = Probe(hand)
-    with site.turn:
-        with site.state.database.session() as session:
-            keys = [each.uuid for each in find_person(session, person_id).hands]
-
-        def among_own_hands(gallery: Gallery) -> Decision:
-            return gallery.verify(probe, [key for key in keys if key in gallery.index.entries])
-
-        decision = decide(site, among_own_hands)
-        for key in keys:
-            if decision.outcome is Outcome.REJECT and key in site.hands.unreadable:
-                raise DamagedHandError(key, site.hands.unreadable[key])
-        return _verdict(site, decision)
+    return recognize(site, Probe(hand), person_id)[0]
 
 
 def identify(site: Site, hand: Hand) -> Verdict:
-    probe = Probe(hand)
+    return recognize(site, Probe(hand), None)[0]
+
+
+def recognize(site: Site, probe: Probe, person_id: str | None) -> tuple[Verdict, str | None]:
+    """As that person or as anyone. Also returns the key of the hand that was accepted."""
     with site.turn:
-        return _verdict(site, decide(site, lambda gallery: gallery.identify(probe)))
+        if person_id is None:
+            decision = decide(site, lambda gallery: gallery.identify(probe))
+            owner = decision.hand and owner_of(site, decision.hand)
+        else:
+            decision = _verify(site, probe, hands_of(site, person_id))
+            owner = decision.hand and clean_id(person_id)
+    return Verdict.of(decision, owner), decision.hand
 
 
 def decide(site: Site, question: Callable[[Gallery], Decision]) -> Decision:
@@ -57,10 +63,25 @@ def decide(site: Site, question: Callable[[Gallery], Decision]) -> Decision:
             site.hands.set_aside(error)
 
 
+def hands_of(site: Site, person_id: str) -> list[str]:
+    with site.state.database.connection() as connection:
+        rows = connection.execute(_HANDS_OF, {"id": clean_id(person_id)}).all()
+    if not rows:
+        raise PersonError(f"nobody has the ID {person_id!r}")
+    return [key for _, key in rows if key]
+
+
 def owner_of(site: Site, key: str) -> str:
-    with site.state.database.session() as session:
-        return find_hand(session, key).person.id
+    with site.state.database.connection() as connection:
+        owner: str = connection.execute(_OWNER_OF, {"key": key}).scalar_one()
+    return owner
 
 
-def _verdict(site: Site, decision: Decision) -> Verdict:
-    return Verdict.of(decision, decision.hand and owner_of(site, decision.hand))
+def _verify(site: Site, probe: Probe, keys: list[str]) -> Decision:
+    decision = decide(
+        site, lambda gallery: gallery.verify(probe, [key for key in keys if key in gallery.index])
+    )
+    for key in keys:
+        if decision.outcome is Outcome.REJECT and key in site.hands.unreadable:
+            raise DamagedHandError(key, site.hands.unreadable[key])
+    return decision

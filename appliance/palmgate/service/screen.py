@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from palmgate.access.policy import Denial
 from palmgate.service.entrance import Attempt, Result
 from palmgate.service.kiosk import Kiosk
+from palmgate.service.panel import PanelView
 
 RESULT_S = 3.0
 # Only reasons that someone who has proved who they are can get, or that anyone gets alike.
 _PUBLIC_DENIALS: dict[str | None, str] = {
     Denial.LOCKDOWN: "lockdown",
     Denial.LOCKED_OUT: "wait",
+    Denial.PANEL_OFFLINE: "panel_offline",
     Denial.ID_REQUIRED: "id_first",
     Denial.HAND_REQUIRED: "hand_needed",
     Denial.OUTSIDE_HOURS: "not_now",
@@ -22,6 +24,7 @@ _PUBLIC_DENIALS: dict[str | None, str] = {
             Denial.NOT_YET_VALID,
             Denial.CLOCK_UNTRUSTED,
             Denial.NO_PIN,
+            Denial.NO_CARD,
         ),
         "see_admin",
     ),
@@ -52,6 +55,7 @@ class ScreenState:
     placement: str  # none, partial, steady or judged
     waiting_for: str | None
     result: Shown | None
+    panel: PanelView | None
 
 
 class Screen:
@@ -84,12 +88,16 @@ class Screen:
             waiting_for=kiosk.entrance.waiting_for,
             # Once the next hand is coming down, the last result is not theirs.
             result=None if is_present and awaits_hand else self._result(),
+            panel=site.panel.view(sounds=site.settings.site.sounds) if site.panel else None,
         )
 
     def _result(self) -> Shown | None:
         if self._last is None or time.monotonic() - self._last[1] > RESULT_S:
             return None
         shown = self._last[0]
+        panel = self._kiosk.site.panel
+        if panel and shown.outcome is Result.PASSED and panel.lost_at > panel.passed_at:
+            return Shown(shown.number, Result.REJECT, _PUBLIC_DENIALS[Denial.PANEL_OFFLINE], None)
         if shown.outcome is Result.ACCEPT:
             return shown if self._kiosk.door.state.unlocked else None
         return None if shown.outcome in (Result.NEED_HAND, Result.NEED_PIN) else shown

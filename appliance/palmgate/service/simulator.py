@@ -19,7 +19,7 @@ class Simulator:
         self._platform = kiosk.platform
         self._turn = threading.Lock()
         self._attempts: queue.SimpleQueue[Attempt] = queue.SimpleQueue()
-        kiosk.on_placement.append(self._attempts.put)
+        kiosk.on_placement.append(lambda attempt, _: self._attempts.put(attempt))
 
     def place(self, exhibit: Exhibit, step_s: float = 0) -> Attempt:
         """Lay a hand on the pegs, wait for the decision, and lift it.

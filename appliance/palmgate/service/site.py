@@ -16,6 +16,8 @@ from palmgate.progress import Progress, silently
 from palmgate.service.calibration import CALIBRATION_FACT, Calibration
 from palmgate.service.clock import SiteClock
 from palmgate.service.hands import EnrolledHands
+from palmgate.service.panel import Panel
+from palmgate.service.slipping import ScoreHistory
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.audit import Event, Happening
 from palmgate.store.state import Change, State
@@ -24,8 +26,10 @@ from palmgate_hardware.clock import SystemClock
 from palmgate_hardware.host import Host
 
 if TYPE_CHECKING:
+    from palmgate.service.card_reader import CardReader
     from palmgate.service.entrance import Entrance
 
+DEMO_FACT = "demo"
 MAX_UNWRITTEN = 100_000
 logger = logging.getLogger(__name__)
 
@@ -46,12 +50,16 @@ class Site:
         self.settings_file = settings_file or state.folder / SETTINGS_FILE
         self.clock = SiteClock(state, system_clock)
         self.hands = EnrolledHands(state, progress)
+        self.scores = ScoreHistory(state.database)
         saved = state.fact(CALIBRATION_FACT)
         self.calibration = Calibration.model_validate_json(saved) if saved else None
-        # These three are set only in the daemon.
+        # These are set only in the daemon.
         self.entrance: Entrance | None = None
+        self.card_reader: CardReader | None = None
+        self.panel: Panel | None = None
         self.host: Host | None = None
         self.is_simulated = False
+        self.stopping = threading.Event()  # long chores look at it
         self.faults: dict[str, str] = {}  # by the part that has one
         # Held from a decision to its unlock, and through a change of people: so nobody gets in
         # after their removal was acknowledged.

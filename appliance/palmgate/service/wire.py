@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
-from palmgate.store.formats import dump_placements, load_placements
+from palmgate.store.formats import StoredPlacements, dump_placements
 from palmgate.vision.hand import Hand
 
 
@@ -33,5 +33,5 @@ def from_wire(kind: Any, value: Any) -> Any:
     if kind is Hand:
         return from_wire(Sequence[Hand], value)[0]
     if kind == Sequence[Hand]:
-        return load_placements(b64decode(value))
+        return list(StoredPlacements(b64decode(value)))
     return _adapter(kind).validate_python(value)

@@ -28,6 +28,7 @@ _STORED: Select[*tuple[Any, ...]] = select(
 
 class Event(StrEnum):
     GRANTED = "granted"
+    PASSED = "passed"  # to a panel, which decides
     DENIED = "denied"
     RETRY = "retry"
     DOUBT = "doubt"

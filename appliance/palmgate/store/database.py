@@ -41,7 +41,7 @@ class Database:
 
     def upgrade(self, before_migrating: Callable[[str], object]) -> None:
         """`before_migrating` is given the old revision, unless the database is new."""
-        with self._connection() as connection:
+        with self.connection() as connection:
             revision = palmgate_migrations.current_revision(connection)
             if revision == palmgate_migrations.HEAD:
                 return
@@ -62,7 +62,7 @@ class Database:
     def session(self) -> Iterator[Session]:
         """A transaction: committed at the end, or rolled back on an error."""
         with (
-            self._connection() as connection,
+            self.connection() as connection,
             Session(connection, expire_on_commit=False) as session,
             session.begin(),
         ):
@@ -95,7 +95,8 @@ class Database:
             self._driver.close()
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def connection(self) -> Iterator[Connection]:
+        """For reading, at less cost than a session. Nothing is committed."""
         with _explained(self.file), self._turn, self._engine.connect() as connection:
             yield connection
 

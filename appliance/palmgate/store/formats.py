@@ -6,14 +6,17 @@ are a cache, and may change freely along with `MODEL_VERSION`.
 
 import io
 import json
+import math
 import zipfile
 from collections.abc import Sequence
+from datetime import date
+from typing import Any
 
 import cv2
 import numpy as np
 from pydantic import BaseModel
 
-from palmgate.recognition.blocks import normalized
+from palmgate.recognition.blocks import normalized, quantized
 from palmgate.recognition.geometry import FEATURE_COUNT, Gate
 from palmgate.recognition.model import HandModel
 from palmgate.recognition.rules import Demand
@@ -21,6 +24,14 @@ from palmgate.recognition.search import IndexEntry
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, Scale, Shape
 from palmgate.vision.landmarks import Landmarks, Side
+
+# Skin has no repeats to search for. These are both smaller and quicker than the defaults.
+_FOR_SKIN = (
+    *(cv2.IMWRITE_PNG_COMPRESSION, 1),
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
+)
+_FOR_MASKS = cv2.IMWRITE_PNG_BILEVEL, 1
 
 
 class _Pose(BaseModel):
@@ -50,51 +61,58 @@ def dump_placements(placements: Sequence[Hand]) -> bytes:
                 scale=shape.scale,
             )
             archive.writestr(f"{number}/pose.json", pose.model_dump_json())
-            archive.writestr(f"{number}/image.png", _png(hand.image))
-            archive.writestr(f"{number}/mask.png", _png(shape.mask * np.uint8(255)))
+            archive.writestr(f"{number}/image.png", _png(hand.image, _FOR_SKIN))
+            archive.writestr(f"{number}/mask.png", _png(shape.mask, _FOR_MASKS))
     return buffer.getvalue()
 
 
-def load_placements(data: bytes) -> list[Hand]:
-    placements = []
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for number in range(sum(name.endswith("pose.json") for name in archive.namelist())):
-            pose = _Pose.model_validate_json(archive.read(f"{number}/pose.json"))
-            image, mask = (_grey(archive.read(f"{number}/{n}.png")) for n in ("image", "mask"))
-            marks = Landmarks(*map(np.array, (pose.tips, pose.valleys, pose.directions)))
-            shape = Shape(
-                mask // 255,
-                marks,
-                pose.side,
-                np.array(pose.to_frame),
-                pose.frame_size_px,
-                pose.scale,
-            )
-            placements.append(Hand(image, shape))
-    return placements
+class StoredPlacements(Sequence[Hand]):
+    """Each is decoded when it is asked for, since a decision seldom needs more than the first."""
+
+    def __init__(self, data: bytes) -> None:
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+
+    def __len__(self) -> int:
+        return sum(name.endswith("pose.json") for name in self._archive.namelist())
+
+    def __getitem__(self, position: Any) -> Any:
+        numbers = range(len(self))[position]
+        return self._load(numbers) if isinstance(numbers, int) else list(map(self._load, numbers))
+
+    def _load(self, number: int) -> Hand:
+        read = self._archive.read
+        pose = _Pose.model_validate_json(read(f"{number}/pose.json"))
+        image, mask = (_grey(read(f"{number}/{name}.png")) for name in ("image", "mask"))
+        marks = Landmarks(*map(np.array, (pose.tips, pose.valleys, pose.directions)))
+        to_frame = np.array(pose.to_frame)
+        return Hand(
+            image, Shape(mask & 1, marks, pose.side, to_frame, pose.frame_size_px, pose.scale)
+        )
 
 
 def dump_model(model: HandModel) -> bytes:
-    shapes = {name: prototype.shape for name, prototype in model.prototypes.items()}
-    header = json.dumps({"rule": model.rule, "shapes": shapes}).encode()
-    return header + b"\n" + b"".join(map(_quantized, model.prototypes.values()))
+    return _dump_prototypes(model.prototypes, rule=model.rule)
 
 
 def load_model(data: bytes, entry: IndexEntry) -> HandModel:
-    stream = io.BytesIO(data)
-    header = json.loads(stream.readline())
-    prototypes = {
-        name: _unit_vectors(stream.read(np.prod(shape)), shape)
-        for name, shape in header["shapes"].items()
-    }
+    prototypes, header = _load_prototypes(data)
     rule = tuple(tuple(Demand(*demand) for demand in term) for term in header["rule"])
     return HandModel(prototypes, rule, entry)
+
+
+def dump_adapted(prototypes: dict[str, Floats], day: date) -> bytes:
+    return _dump_prototypes(prototypes, day=day.isoformat())
+
+
+def load_adapted(data: bytes) -> tuple[dict[str, Floats], date]:
+    prototypes, header = _load_prototypes(data)
+    return prototypes, date.fromisoformat(header["day"])
 
 
 def dump_entry(entry: IndexEntry) -> bytes:
     assert entry.gate
     gate = np.array([entry.gate.mean, entry.gate.variance], "<f8")
-    return gate.tobytes() + _quantized(entry.signature)
+    return gate.tobytes() + quantized(entry.signature).tobytes()
 
 
 def load_entry(data: bytes, side: Side) -> IndexEntry:
@@ -102,18 +120,28 @@ def load_entry(data: bytes, side: Side) -> IndexEntry:
     return IndexEntry(_unit_vectors(data[gate.nbytes :], (-1,)), Gate(*gate), side)
 
 
-def _quantized(vectors: Floats) -> bytes:
-    """Only directions matter, and a byte a cell keeps their cosines to four places."""
-    peaks = np.abs(vectors).max(axis=-1, keepdims=True) + 1e-12
-    return bytes(np.rint(127 * vectors / peaks).astype(np.int8))
+def _dump_prototypes(prototypes: dict[str, Floats], **about: object) -> bytes:
+    shapes = {name: prototype.shape for name, prototype in prototypes.items()}
+    header = json.dumps({**about, "shapes": shapes}).encode()
+    return header + b"\n" + b"".join(quantized(each).tobytes() for each in prototypes.values())
+
+
+def _load_prototypes(data: bytes) -> tuple[dict[str, Floats], Any]:
+    stream = io.BytesIO(data)
+    header = json.loads(stream.readline())
+    prototypes = {
+        name: _unit_vectors(stream.read(math.prod(shape)), shape)
+        for name, shape in header["shapes"].items()
+    }
+    return prototypes, header
 
 
 def _unit_vectors(data: bytes, shape: Sequence[int]) -> Floats:
     return normalized(np.frombuffer(data, np.int8).reshape(shape).astype(np.float32))
 
 
-def _png(image: Image) -> bytes:
-    return cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1].tobytes()
+def _png(image: Image, options: Sequence[int]) -> bytes:
+    return cv2.imencode(".png", image, options)[1].tobytes()
 
 
 def _grey(png: bytes) -> Image:

@@ -51,6 +51,7 @@ class State:
         self.templates = Templates(self.keyring)
         self.audit = AuditLog(self.keyring)
         self._writing = threading.RLock()
+        self.changes = 0  # of the log, so that a reader can tell when to look
         try:
             self._refuse_anothers_key()
             self.database.upgrade(lambda revision: self.snapshots.take(f"schema-{revision}"))
@@ -69,6 +70,7 @@ class State:
                 if change.happenings:
                     link = self.audit.append(session, change.happenings)
             if link:
+                self.changes += 1
                 # The change stands either way, and the next entry brings the head up to date.
                 with suppress(OSError):
                     self.audit.advance(link)

@@ -26,16 +26,23 @@ def normal(vector: Floats) -> Floats:
     return np.array([-vector[1], vector[0]])
 
 
+def median(values: Floats) -> Floats:
+    """Along the first axis. On a few values, `np.median` spends most of its time on checks."""
+    ordered, count = np.sort(values, axis=0), len(values)
+    middle: Floats = ordered[(count - 1) // 2] / 2 + ordered[count // 2] / 2
+    return middle
+
+
 def affine(origin: Floats, x_step: Floats, y_step: Floats) -> Floats:
     """The 3x3 map from a patch's pixels to those of the image that it is cut from."""
-    return np.vstack([np.column_stack([x_step, y_step, origin]), [0.0, 0.0, 1.0]])
+    return np.array([*zip(x_step, y_step, origin, strict=True), (0.0, 0.0, 1.0)])
 
 
 def scaling(x_factor: float, y_factor: float) -> Floats:
     """The map from an image's pixel centers to those of a copy resized by these factors."""
-    factors = np.array([x_factor, y_factor])
-    steps = np.diag(factors)
-    return affine((factors - 1) / 2, steps[0], steps[1])
+    return np.array(
+        [(x_factor, 0, (x_factor - 1) / 2), (0, y_factor, (y_factor - 1) / 2), (0, 0, 1.0)]
+    )
 
 
 def about(matrix: Floats, center: Floats) -> Floats:
@@ -75,5 +82,7 @@ def shrink(image: Image, factor: float) -> tuple[Image, Floats]:
         factor /= 2
     height, width = image.shape[:2]
     size = max(round(width / factor), 1), max(round(height / factor), 1)
+    if size == (width, height):
+        return image, to_image
     resized = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
     return resized, to_image @ scaling(width / size[0], height / size[1])

@@ -14,7 +14,6 @@ from palmgate.vision.arrays import (
     cut,
     length,
     normal,
-    scaling,
     shrink,
 )
 from palmgate.vision.landmarks import Landmarks, Side, find_landmarks
@@ -36,6 +35,7 @@ PALM_TO_IMAGE = affine(PALM_CORNER, *np.eye(2))
 FINGER_PX = (36, 132)
 FINGER_SKIP_PX = 8  # the rounded tip, and the nail that may show behind it
 FINGER_LENGTH_PX = 126  # every finger is stretched to this
+_STRIP_PX = 53
 
 
 @dataclass(frozen=True)
@@ -119,15 +119,24 @@ def mirrored(hand: Hand) -> Hand:
 
 
 def saturated_share(palm: Image) -> float:
-    return float(np.mean(palm >= SATURATED_LEVEL))
+    return np.count_nonzero(palm >= SATURATED_LEVEL) / palm.size
 
 
-def _resample(plane: Image, to_frame: Floats) -> Image:
+def _resample(frame: Image, channel: int, to_frame: Floats, kept: Image) -> Image:
     """Turning at twice the size, then averaging, keeps creases sharp."""
+    plane = cv2.extractChannel(frame, channel)
     reduced, to_plane = shrink(plane, max(length(to_frame[:2, 0]) / 3, 1))
-    to_reduced = np.linalg.inv(to_plane) @ to_frame @ scaling(0.5, 0.5)
-    double = cut(reduced, to_reduced, (2 * SIZE_PX[0], 2 * SIZE_PX[1]))
-    return cv2.resize(double, SIZE_PX, interpolation=cv2.INTER_AREA)
+    to_reduced = np.linalg.inv(to_plane) @ to_frame
+    image = np.zeros_like(kept)
+    for top in range(0, len(kept), _STRIP_PX):  # in strips, since most of the rest is dropped
+        left, _, width, _ = cv2.boundingRect(strip := kept[top : top + _STRIP_PX])
+        if width:
+            to_strip = to_reduced @ ((0.5, 0, left - 0.25), (0, 0.5, top - 0.25), (0, 0, 1))
+            double = cut(reduced, to_strip, (2 * width, 2 * len(strip)))
+            image[top : top + _STRIP_PX, left : left + width] = cv2.resize(
+                double, (width, len(strip)), interpolation=cv2.INTER_AREA
+            )
+    return image * kept
 
 
 def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand:
@@ -143,15 +152,15 @@ def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand
         (np.linalg.inv(to_frame) @ silhouette.to_frame)[:2],
         SIZE_PX,
     )
-    mask = (mask > 127).astype(np.uint8)
-    # Green shows creases best. In too much light, blue is the last to burn out.
-    image = _resample(cv2.extractChannel(frame, 1), to_frame)
-    if (burnt := saturated_share(image[PALM_AREA])) > MAX_BURNT_GREEN:
-        blue = _resample(cv2.extractChannel(frame, 0), to_frame)
-        image = blue if saturated_share(blue[PALM_AREA]) < burnt / 2 else image
-    kept = mask.copy()
+    mask = (mask > 127).view(np.uint8)
+    kept: Image = mask.copy()
     kept[PALM_AREA] = 1
-    image[cv2.dilate(kept, np.ones((2 * PADDING_PX + 1,) * 2, np.uint8)) == 0] = 0
+    kept = cv2.dilate(kept, np.ones((2 * PADDING_PX + 1,) * 2, np.uint8))
+    # Green shows creases best. In too much light, blue is the last to burn out.
+    image = _resample(frame, 1, to_frame, kept)
+    if (burnt := saturated_share(image[PALM_AREA])) > MAX_BURNT_GREEN:
+        blue = _resample(frame, 0, to_frame, kept)
+        image = blue if saturated_share(blue[PALM_AREA]) < burnt / 2 else image
     frame_size = frame.shape[1], frame.shape[0]
     landmarks = marks.moved(np.linalg.inv(to_frame))
     return Hand(image, Shape(mask, landmarks, marks.side, to_frame, frame_size))

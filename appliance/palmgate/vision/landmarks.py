@@ -6,13 +6,13 @@ Lengths are in palm radii: the radius of the largest circle that fits in the han
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, partial
+from functools import cache
 from itertools import combinations, pairwise
 
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, affine, cut, length, normal, transform, unit
+from palmgate.vision.arrays import Floats, affine, cut, length, median, normal, transform, unit
 from palmgate.vision.masks import outline_of
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.segmentation import Silhouette
@@ -75,9 +75,9 @@ class Landmarks:
 def find_landmarks(silhouette: Silhouette) -> Landmarks:
     outline = outline_of(silhouette.mask)
     candidates = _tip_indices(outline, silhouette)
-    how_odd = partial(oddness, center=silhouette.center, radius_px=silhouette.radius_px)
-    hand = min(_readings(outline, candidates, silhouette), key=how_odd, default=None)
-    if hand and how_odd(hand) < 1 and _is_clean(hand, silhouette):
+    readings = list(_readings(outline, candidates, silhouette))
+    odd = [oddness(each, silhouette.center, silhouette.radius_px) for each in readings]
+    if min(odd, default=1) < 1 and _is_clean(hand := readings[np.argmin(odd)], silhouette):
         return hand
     raise UnusableError(_why_not(outline, len(candidates), silhouette))
 
@@ -96,9 +96,13 @@ def _readings(
         return point, direction
 
     @cache
+    def notch(first: int, second: int) -> Floats:
+        return _notch(outline, first, second)
+
+    @cache
     def gap_end(first: int, second: int) -> Floats:
         down = unit(axis(first)[1] + axis(second)[1])
-        return _gap_end(silhouette, _notch(outline, first, second), down)
+        return _gap_end(silhouette, notch(first, second), down)
 
     for five in combinations(sorted(candidates), 5):
         x, y = (outline[list(five)] - silhouette.center).T
@@ -109,7 +113,7 @@ def _readings(
         pairs = list(pairwise(run))
         for order in (slice(None), slice(None, None, -1)):
             thumb, *fingers = pairs[order]
-            valleys = np.array([_notch(outline, *thumb), *(gap_end(*pair) for pair in fingers)])
+            valleys = np.array([notch(*thumb), *(gap_end(*pair) for pair in fingers)])
             yield Landmarks(tips[order], valleys, directions[order])
 
 
@@ -141,7 +145,8 @@ def _tip_indices(outline: Floats, silhouette: Silhouette) -> list[int]:
 
 def _notch(outline: Floats, first_tip: int, second_tip: int) -> Floats:
     """The point of the outline between two tips that is furthest from both."""
-    between = np.roll(outline, -first_tip, axis=0)[: (second_tip - first_tip) % len(outline)]
+    steps = np.arange((second_tip - first_tip) % len(outline))
+    between = outline.take(first_tip + steps, axis=0, mode="wrap")
     detour = np.hypot(*(between - between[0]).T) + np.hypot(*(between - between[-1]).T)
     notch: Floats = between[detour.argmax()]
     return notch
@@ -196,9 +201,11 @@ def finger_edges(
     across = normal(direction)
     to_mask = affine(tip - half_width * across, across, direction)
     strip = cut(mask, to_mask, (2 * half_width + 1, max(rows, 1)))
+    # An erosion to one side is a running minimum, and ten times quicker than NumPy's.
+    pen = np.ones((1, half_width + 1), np.uint8)
     left, right = (
-        np.minimum.accumulate(half, axis=1).sum(axis=1) - 0.5
-        for half in (strip[:, half_width::-1], strip[:, half_width:])
+        cv2.erode(half, pen, anchor=(anchor, 0)).sum(axis=1) - 0.5
+        for half, anchor in ((strip[:, : half_width + 1], 0), (strip[:, half_width:], half_width))
     )
     return left, right
 
@@ -212,10 +219,11 @@ def _fit_axis(
     rows = np.arange(int(0.15 * radius_px), len(left))
     widths = (left + right)[rows]
     if len(rows):  # pegs, rings and touching neighbors show as rows of unusual width
-        rows = rows[np.abs(widths - np.median(widths)) < 0.2 * np.median(widths)]
+        usual = median(widths)
+        rows = rows[np.abs(widths - usual) < 0.2 * usual]
     if len(rows) < 8:
         return tip, direction
-    slope, offset = np.polyfit(rows, (right - left)[rows] / 2, 1)
+    slope, offset = _line_through(rows, (right - left)[rows] / 2)
     tip = tip + offset * normal(direction)
     direction = unit(direction + slope * normal(direction))
     margin = int(0.15 * radius_px)
@@ -223,6 +231,13 @@ def _fit_axis(
         mask, affine(tip - margin * direction, direction, normal(direction)), (2 * margin, 1)
     )
     return tip + (margin - 0.5 - along.sum()) * direction, direction
+
+
+def _line_through(x: Floats, y: Floats) -> tuple[float, float]:
+    """The slope and offset by least squares, without the overhead of `np.polyfit`."""
+    mean_x, mean_y = x.sum() / len(x), y.sum() / len(y)
+    slope = (x - mean_x) @ y / ((x - mean_x) @ (x - mean_x))
+    return slope, mean_y - slope * mean_x
 
 
 def _gap_end(silhouette: Silhouette, notch: Floats, down: Floats) -> Floats:

@@ -20,35 +20,48 @@ def fill_holes(mask: Image, max_area_px: float = np.inf) -> Image:
 
 
 def largest_part(mask: Image) -> Image:
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    if count < 2:
-        return mask
-    largest: Image = labels == 1 + np.argmax(stats[1:, cv2.CC_STAT_AREA])
-    return largest.astype(np.uint8)
+    labels, parts = _parts(mask)
+    return (labels == parts[0][0]).view(np.uint8) if len(parts) > 1 else mask
+
+
+def _parts(mask: Image) -> tuple[Image, list[tuple[int, float]]]:
+    """The mask with its parts numbered, and the largest few's numbers and areas, in that order."""
+    count, labels = cv2.connectedComponents(mask, connectivity=4)
+    if count <= 2:
+        return labels, []
+    areas = cv2.calcHist([labels.astype(np.float32)], [0], mask, [count], [0, count]).ravel()
+    return labels, [(int(label), areas[label]) for label in np.argsort(-areas)[:6]]
+
+
+def _centroid(mask: Image) -> Floats:
+    moments = cv2.moments(mask)
+    return np.array([moments[name] / moments["m00"] for name in ("m10", "m01")])
 
 
 def rejoin_fingers(mask: Image, palm_radius_px: float) -> Image:
     """Keep the largest part, and bridge to it any finger that a ring or plaster cuts off."""
-    count, labels, stats, centroids = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    if count < 2:
+    labels, parts = _parts(mask)
+    if not parts:
         return mask
-    order = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA])
-    hand: Image = (labels == order[0]).astype(np.uint8)
-    for label in order[1:6]:
-        if stats[label, cv2.CC_STAT_AREA] < 0.08 * palm_radius_px**2:
+    largest = (labels == parts[0][0]).view(np.uint8)
+    hand: Image = largest.copy()
+    for label, area in parts[1:]:
+        if area < 0.08 * palm_radius_px**2:
             break
-        points = np.argwhere(labels == label)[:, ::-1] - centroids[label]
+        part = (labels == label).view(np.uint8)
+        points = cv2.findNonZero(part).reshape(-1, 2)
+        points = points - (center := points.mean(axis=0))
         spreads, axes = np.linalg.eigh(np.cov(points.T))
-        inward = unit(centroids[order[0]] - centroids[label])
+        inward = unit(_centroid(largest) - center)
         # A stub is too round to have a direction of its own.
         axis = axes[:, 1] * np.sign(axes[:, 1] @ inward) if spreads[1] > 2 * spreads[0] else inward
         width = np.ptp(points @ normal(axis))
         steps = (points @ axis).max() + np.arange(0.6 * palm_radius_px)
-        ray = np.rint(centroids[label] + steps[:, None] * axis).astype(int)
+        ray = np.rint(center + steps[:, None] * axis).astype(int)
         ray = np.clip(ray, 0, np.array(mask.shape[::-1]) - 1)
         hits = np.flatnonzero(hand[ray[:, 1], ray[:, 0]])
         if len(hits) and width < 0.7 * palm_radius_px:
-            hand[labels == label] = 1
+            hand |= part
             start = np.rint(ray[0] - axis * width / 2).astype(int)
             cv2.line(hand, start, ray[hits[0]], (1,), max(int(0.85 * width), 1))
     return hand
@@ -66,7 +79,8 @@ def outline_of(mask: Image) -> Floats:
     """The outer contour, at steps of one pixel of arc whatever its direction."""
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     points = max(contours, key=len)[:, 0].astype(float)
-    points = np.mean([np.roll(points, shift, axis=0) for shift in range(-2, 3)], axis=0)
+    ring = points.take(np.arange(-2, len(points) + 2), axis=0, mode="wrap")
+    points = cv2.blur(ring, (1, 5))[2:-2]
     arc = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
     steps = np.arange(arc[-1])
     return np.column_stack([np.interp(steps, arc, points[:, axis]) for axis in (0, 1)])

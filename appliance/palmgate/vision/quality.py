@@ -1,9 +1,11 @@
 """Refuse palms whose texture is not skin's. Such textures make strangers look alike."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, transform
+from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, median, transform
 from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
 
@@ -24,23 +26,28 @@ def check_quality(hand: Hand) -> None:
     palm = hand.palm
     if hand.shape and not _palm_in_view(hand.shape):
         raise UnusableError(RetryReason.CUT_OFF)
-    if np.median(palm) < MIN_LEVEL:
+    if median(palm[::2, ::2].ravel()) < MIN_LEVEL:
         raise UnusableError(RetryReason.DARK)
     if saturated_share(palm) > MAX_SATURATED:
         raise UnusableError(RetryReason.GLARE)
-    if focus(palm) < MIN_FOCUS:
+    detail = _detail(palm)
+    if _focus(palm, *detail) < MIN_FOCUS:
         raise UnusableError(RetryReason.BLURRED)
-    if grain(palm) > MAX_GRAIN or repetition(palm) > MAX_REPETITION:
+    if _grain(*detail) > MAX_GRAIN or repetition(palm) > MAX_REPETITION:
         raise UnusableError(RetryReason.COVERED)
 
 
 def focus(palm: Image) -> float:
     """Fine detail over coarse detail in the softest quarter, since a smear blurs only a part."""
-    fine, coarse = _detail(palm)
-    # The soft rim of a wet patch looks like blur, but is not the camera's.
-    glaring = cv2.dilate((palm >= SATURATED_LEVEL).astype(np.float32), np.ones((25, 25), np.uint8))
-    clear = _by_region(glaring) < 0.25
-    ratios = (fine / coarse)[clear] if clear.mean() > 0.25 else fine / coarse
+    return _focus(palm, *_detail(palm))
+
+
+def _focus(palm: Image, fine: Floats, coarse: Floats) -> float:
+    ratios = fine / coarse
+    if palm.max() >= SATURATED_LEVEL:  # the soft rim of a wet patch is not the camera's blur
+        glaring = cv2.dilate((palm >= SATURATED_LEVEL).view(np.uint8), np.ones((25, 25), np.uint8))
+        clear = _by_region(glaring.astype(np.float32)) < 0.25
+        ratios = ratios[clear] if clear.mean() > 0.25 else ratios
     return float(np.percentile(ratios, 25))
 
 
@@ -51,7 +58,10 @@ def softness(palm: Image) -> float:
 
 def grain(palm: Image) -> float:
     """Fine detail over coarse detail in the whole palm. Cloth has too much."""
-    fine, coarse = _detail(palm)
+    return _grain(*_detail(palm))
+
+
+def _grain(fine: Floats, coarse: Floats) -> float:
     return float(fine.mean() / coarse.mean())
 
 
@@ -59,14 +69,21 @@ def repetition(palm: Image) -> float:
     """The highest correlation of the palm's texture with itself further away. Cloth repeats."""
     detail = band(palm, 1.0)
     detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 3)) + 1e-4
+    wanted = _repeat_lags()
+    spectrum = cv2.dft(cv2.copyMakeBorder(detail, *(0, len(wanted) - PALM_PX) * 2, 0))
+    power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)
+    correlation = cv2.idft(power, flags=cv2.DFT_REAL_OUTPUT)
+    return float(cv2.minMaxLoc(correlation, wanted)[1] / (correlation[0, 0] + 1e-9))
+
+
+@cache
+def _repeat_lags() -> Image:
     nearest, furthest = REPEAT_LAGS_PX
     size = PALM_PX + 64
-    spectrum = np.fft.rfft2(detail, (size, size))
-    correlation = np.fft.irfft2(np.abs(spectrum) ** 2)
     lags = np.abs(np.fft.fftfreq(size, 1 / size))
     distance = np.hypot.outer(lags, lags)
-    wanted = (distance >= nearest) & (distance <= furthest)
-    return float(correlation[wanted].max() / (correlation[0, 0] + 1e-9))
+    wanted: Image = (distance >= nearest) & (distance <= furthest)
+    return wanted.view(np.uint8)
 
 
 def band(palm: Image, sigma_px: float) -> Floats:

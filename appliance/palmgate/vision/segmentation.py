@@ -54,14 +54,14 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
         blob = fill_holes(largest_part(split))
         center, radius = inscribed_circle(blob)
         around = cv2.dilate(split, np.ones((5, 5), np.uint8)) == 0
-        if radius < MIN_BLOB_RADIUS_PX or around.mean() < 0.05:
+        if radius < MIN_BLOB_RADIUS_PX or np.count_nonzero(around) < 0.05 * around.size:
             continue
         palm = cv2.circle(
             np.zeros_like(blob), center.astype(int).tolist(), int(0.8 * radius), 1, -1
         )
-        skin = np.median(thumbnail[palm > 0], axis=0)
+        skin = _median_color(thumbnail, palm)
         nearby = around & (cv2.dilate(blob, np.ones((25, 25), np.uint8)) > 0)
-        background = np.median(thumbnail[nearby if nearby.any() else around], axis=0)
+        background = _median_color(thumbnail, (nearby if nearby.any() else around).view(np.uint8))
         if np.abs(skin - background).max() < MIN_CONTRAST:
             continue
         close_up, to_source = _close_up(half, transform(to_half, center), radius * to_half[0, 0])
@@ -76,6 +76,14 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
 def shows_hand(frame: Image) -> bool:
     """Whether anything like one is in view, usable or not."""
     return next(silhouettes(frame), None) is not None
+
+
+def _median_color(image: Image, mask: Image) -> Floats:
+    counts = [cv2.calcHist([image], [channel], mask, [256], [0, 256]) for channel in range(3)]
+    at_most = np.reshape(counts, (3, -1)).cumsum(axis=1)
+    half = at_most[:, -1:] / 2
+    color: Floats = ((at_most < half).sum(axis=1) + (at_most <= half).sum(axis=1)) / 2
+    return color
 
 
 def _otsu_splits(thumbnail: Image) -> Iterator[tuple[Image, bool]]:
@@ -164,5 +172,5 @@ def _snap_to_edges(
 
 
 def _tidy(is_skin: Image) -> Image:
-    opened = cv2.morphologyEx(is_skin.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    opened = cv2.morphologyEx(is_skin.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     return rejoin_fingers(opened, PALM_RADIUS_PX)

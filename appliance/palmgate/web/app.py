@@ -17,14 +17,17 @@ from palmgate.service.simulator import Simulator
 from palmgate.store.files import StateError
 from palmgate.tables import MAX_TABLE_BYTES
 from palmgate.web import signing_in, simulator, walk_up
-from palmgate.web.admin import commissioning, data, door, enrolling, people, rules, setup
+from palmgate.web.admin import commissioning, data, door, enrolling, matching, people, rules, setup
 from palmgate.web.context import Parts, TheParts
 from palmgate.web.guard import RequestGuard
 from palmgate_hardware.errors import DeviceError
 
 STATIC = Path(__file__).with_name("static")
 ADMIN_PREFIX = "/api/admin"
-_BODY_LIMITS = {f"{ADMIN_PREFIX}/import": MAX_TABLE_BYTES, "/sim/place": 64_000_000}
+_BODY_LIMITS = {
+    f"{ADMIN_PREFIX}/import": MAX_TABLE_BYTES,
+    **dict.fromkeys(("/sim/place", "/sim/view"), 64_000_000),
+}
 _STATUSES = {
     NotSignedInError: 401,
     ForbiddenError: 403,
@@ -71,8 +74,10 @@ def _base_app(parts: Parts, names: Collection[str]) -> FastAPI:
     for kind in (*_STATUSES, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.get("/healthz")(health)
+    if parts.metrics:
+        app.add_route("/metrics", parts.metrics)
     app.include_router(signing_in.routes)
-    for module in (people, rules, door, data):
+    for module in (people, rules, door, data, matching):
         app.include_router(module.routes, prefix=ADMIN_PREFIX)
     app.mount("/static", StaticFiles(directory=STATIC))
     return app

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from palmgate.access.roles import ForbiddenError, Role
@@ -20,6 +20,7 @@ class Parts:
     host: Host
     sessions: Sessions
     restart: Callable[[], None]
+    metrics: Callable[[Request], Response] | None  # which checks its own token
 
 
 async def _parts(request: Request) -> Parts:

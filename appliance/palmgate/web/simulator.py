@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from palmgate.access.door import DoorInputs
+from palmgate.errors import PalmgateError
 from palmgate.service.door_orders import DoorState, RelayChange
 from palmgate.service.entrance import Attempt
 from palmgate.service.simulator import Simulator
@@ -83,6 +84,12 @@ def simulator_routes(simulator: Simulator) -> APIRouter:
     @routes.post("/card")
     def card(card: Annotated[str, Body(embed=True)]) -> Attempt:
         return simulator.kiosk.entrance.present_card(card)
+
+    @routes.post("/wiegand")
+    def send_bits(bits: Annotated[str, Body(embed=True, pattern="^[01]{1,200}$")]) -> None:
+        if (reader := simulator.kiosk.site.card_reader) is None:
+            raise PalmgateError("there is no reader: set gpio.wiegand")
+        reader.wires.simulate(bits)
 
     @routes.post("/door")
     def work_door(inputs: DoorInputs) -> None:

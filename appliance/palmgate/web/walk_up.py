@@ -1,6 +1,7 @@
 """The public screen's routes, on loopback only."""
 
 import asyncio
+import time
 import zlib
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,8 +16,8 @@ from palmgate.service.screen import Screen, ScreenState
 from palmgate.vision.arrays import Image, shrink
 from palmgate.web.context import TheParts, TheSite
 
-LOOK_EVERY_S = 0.05
-LOOKS = 20  # so an answer comes each second at least, and the page can tell silence from calm
+LOOK_EVERY_S, IDLE_LOOK_EVERY_S = 0.05, 0.2
+ANSWER_EVERY_S = 1.0  # at least, so that the page can tell silence from calm
 PREVIEW_PX = 640
 LIT_BGR = (154, 227, 95)
 routes = APIRouter(prefix="/api/screen", tags=["walk-up screen"])
@@ -38,11 +39,12 @@ class Update:
 async def watch(request: Request, site: TheSite, seen: int | None = None) -> Update:
     """Answers as soon as the state differs from the version that was `seen`."""
     screen: Screen = request.app.state.screen
-    for look in range(LOOKS):
-        await asyncio.sleep(LOOK_EVERY_S if look else 0)
+    answer_at = time.monotonic() + ANSWER_EVERY_S
+    while True:
         state = screen.state()
-        if (version := zlib.crc32(repr(state).encode())) != seen:
+        if (version := zlib.crc32(repr(state).encode())) != seen or time.monotonic() > answer_at:
             break
+        await asyncio.sleep(IDLE_LOOK_EVERY_S if state.placement == "none" else LOOK_EVERY_S)
     return Update(version, site.clock.system.wall(), state)
 
 

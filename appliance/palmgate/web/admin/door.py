@@ -10,7 +10,7 @@ from fastapi import APIRouter, Body, Depends, Query, Response
 from pydantic import NaiveDatetime
 
 from palmgate.errors import PalmgateError
-from palmgate.service import log, operations
+from palmgate.service import log, operations, pairing
 from palmgate.service.door_orders import DoorState
 from palmgate.store.audit import Event
 from palmgate.tables import FOR_EXCEL, write_rows
@@ -28,12 +28,19 @@ class Health:
     door: DoorState
     free_bytes: int
     version: str
+    has_panel: bool
 
 
 @routes.get("/health")
 def health(parts: TheParts, site: TheSite, _: AdminOrInstaller) -> Health:
     free_bytes = shutil.disk_usage(site.state.folder).free
-    return Health(operations.status(site), parts.kiosk.door.state, free_bytes, version("palmgate"))
+    return Health(
+        operations.status(site),
+        parts.kiosk.door.state,
+        free_bytes,
+        version("palmgate"),
+        site.panel is not None,
+    )
 
 
 @routes.post("/unlock")
@@ -91,6 +98,11 @@ def set_clock(
             raise PalmgateError(f"{local_time.year} cannot be the year")
         parts.host.set_time(local_time.replace(tzinfo=site.settings.site.time_zone).astimezone())
     operations.confirm_clock(site, who.actor)
+
+
+@routes.post("/panel/pairing")
+def pair(site: TheSite, who: Admin) -> None:
+    pairing.start_pairing(site, pairing.PAIRING_S, who.actor)
 
 
 @routes.post("/reboot")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Query, Response
 
 from palmgate.access.details import Details
 from palmgate.access.roles import Role
-from palmgate.service import people, privacy, staff
+from palmgate.service import card_reader, people, privacy, staff
 from palmgate.service.sessions import require_power_over
 from palmgate.web.context import Admin, Staff, TheSite
 
@@ -56,6 +56,12 @@ def set_pin(
 ) -> None:
     require_power_over(site, who, id)
     people.set_pin(site, id, pin, duress, who.actor)
+
+
+@routes.post("/card")
+def catch_card(site: TheSite, _: Staff) -> str | None:
+    """The card presented since the last call. For two seconds after one, cards open no door."""
+    return card_reader.catch_card(site)
 
 
 @routes.put("/person/role")

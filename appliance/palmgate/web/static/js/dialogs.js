@@ -11,6 +11,7 @@ const KINDS = {
   name: { capitalize: true },
   password: { secret: true },
   id: { digits: true, extra: "letters" },
+  card: { digits: true, extra: ":" },
   pin: { digits: true, secret: true },
   number: { digits: true, extra: ".", pattern: /^\d+(\.\d+)?$/, example: "5" },
   code: { digits: true },

@@ -6,15 +6,20 @@ import { button, el, notice, row } from "../dom.js";
 import { siteTime, t, translated } from "../text.js";
 import { commission } from "./commission.js";
 import { entryRow } from "./log.js";
+import { matchingPage } from "./matching.js";
 import { andThen, page, primary, signOut } from "./shell.js";
 
 export async function doorPage(back) {
   const again = () => doorPage(back);
-  const { status, door } = await admin("GET", "health");
+  const { status, door, has_panel } = await admin("GET", "health");
 
   async function unlock() {
     await admin("POST", "unlock", { body: {} });
     await tell(t("door"), notice(t("door.unlocked"), "good"));
+  }
+
+  async function pair() {
+    if (await confirm(t("panel.pair"), t("panel.pair.note"), t("panel.pair"), "danger")) await admin("POST", "panel/pairing");
   }
 
   async function toggleLockdown() {
@@ -31,7 +36,8 @@ export async function doorPage(back) {
       el(
         "div",
         { class: "buttons" },
-        !status.lockdown && primary(t("unlock"), andThen(unlock, again)),
+        has_panel && button(t("panel.pair"), andThen(pair, again)),
+        !status.lockdown && !has_panel && primary(t("unlock"), andThen(unlock, again)),
         button(t(status.lockdown ? "lockdown.end" : "lockdown.start"), andThen(toggleLockdown, again), { class: "danger" }),
         status.alarms.length > 0 && button(t("acknowledge"), andThen(acknowledge, again)),
       ),
@@ -56,6 +62,7 @@ export async function healthPage(back) {
     actions: [isKiosk && button(t("rig"), () => commission(() => healthPage(back))), button(t("reboot"), reboot)],
     body: [
       warnings.length ? warnings : notice(t("health.good"), "good"),
+      row(t("matching"), "", () => matchingPage(() => healthPage(back))),
       row(t("people"), `${status.people}`),
       row(t("hands"), `${status.hands}`),
       row(t("door.mode"), t(`mode.${status.mode}`)),

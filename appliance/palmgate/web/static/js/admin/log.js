@@ -5,7 +5,7 @@ import { siteTime, t, translated } from "../text.js";
 import { download, page, pagedList } from "./shell.js";
 
 const PAGE_LENGTH = 30;
-const EVENTS = ["granted", "denied", "retry", "alarm", "unlocked", "enrolled", "changed", "sign-in", "fault"];
+const EVENTS = ["granted", "passed", "denied", "retry", "alarm", "unlocked", "enrolled", "changed", "sign-in", "fault"];
 
 export function entryRow(entry) {
   const what = [translated("event", entry.event), entry.person].filter(Boolean).join(": ");

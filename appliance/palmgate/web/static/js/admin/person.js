@@ -1,5 +1,5 @@
-import { admin } from "../api.js";
-import { ask, askNewSecret, askTwice, choose, confirm, isKiosk } from "../dialogs.js";
+import { admin, pause } from "../api.js";
+import { ask, askNewSecret, askTwice, choose, closeDialogs, confirm, isKiosk } from "../dialogs.js";
 import { button, el, notice, row } from "../dom.js";
 import { t } from "../text.js";
 import { enrollHand } from "./enroll.js";
@@ -7,6 +7,7 @@ import { describeHours } from "./hours.js";
 import { andThen, download, me, page } from "./shell.js";
 
 const FOR_GOOD = "9999-12-31";
+const [CARD_ASKS, CARD_ASK_MS] = [100, 300];
 
 // Resolves to "" for no group.
 export async function chooseGroup() {
@@ -43,6 +44,23 @@ export async function personPage(id, back) {
       if (wanted === "change") await askPin(id, duress);
       if (wanted === "remove") await admin("PUT", "person/pin", { query, body: { duress } });
     });
+  }
+
+  async function setCard() {
+    const type = () => ask(t("card"), { kind: "card", hint: t("card.note"), value: person.card, submit: (card) => save({ card: card || null }) });
+    const listen = () => admin("POST", "card");
+    if ((await listen().catch(() => false)) === false) return type(); // there is no reader
+    let card, wanted;
+    choose(t("card"), [["type", t("card.type")]], t("card.present")).then((answer) => (wanted = answer));
+    for (let asked = 0; wanted === undefined && !card && asked < CARD_ASKS; asked++) card = await pause(CARD_ASK_MS).then(listen);
+    if (wanted === "type") return type();
+    const isCancelled = wanted === null;
+    closeDialogs();
+    if (card && !isCancelled) await save({ card });
+  }
+
+  async function undoAdaptation() {
+    if (await confirm(t("adapted.undo"), t("adapted.undo.note"), t("adapted.undo"))) await admin("DELETE", "adaptation", { query });
   }
 
   async function setGroup() {
@@ -91,7 +109,7 @@ export async function personPage(id, back) {
       row(t("hands"), hands, isKiosk && mayEdit && enroll),
       pinRow(false, person.has_pin),
       person.has_pin && pinRow(true, person.has_duress_pin),
-      field("card", "id"),
+      editable(t("card"), person.card ?? "", setCard),
       editable(t("group"), person.group ?? t("no_group"), setGroup),
       field("valid_from", "date"),
       field("valid_until", "date"),
@@ -99,6 +117,7 @@ export async function personPage(id, back) {
       field("extra_unlock_s", "number", Number),
       me.role === "admin" && editable(t("role"), t(`role.${person.role ?? "none"}`), setRole),
       me.role === "admin" && person.role && editable(t("password"), t("is_set"), setPassword),
+      me.role === "admin" && person.hands.length > 0 && row(t("adapted.undo"), "", andThen(undoAdaptation, again)),
       me.role === "admin" && !isKiosk && row(t("person_data"), "", exportData),
       mayEdit && el("div", { class: "buttons" }, button(t("remove"), remove, { class: "danger" })),
     ],

@@ -42,6 +42,7 @@ export async function settingRows(path, again) {
     typed("site.time_zone", "text", String, { suggest, hint: t("site.time_zone.note") }),
     chosen("door.mode", MODES.map((mode) => [mode, t(`mode.${mode}`), t(`mode.${mode}.note`)]), t("mode.advice")),
     chosen("liveness.enforce", [[true, t("liveness.enforced")], [false, t("liveness.logged")]], t("liveness.note")),
+    chosen("recognition.adapt", [[true, t("yes")], [false, t("no")]], t("recognition.adapt.note")),
     typed("door.unlock_s", "number", Number),
     ["door.open_hours", row(t("door.open_hours"), hours.length ? describeHours(hours) : t("no"), () => openHoursPage(again))],
     chosen("site.sounds", [[true, t("yes")], [false, t("no")]]),

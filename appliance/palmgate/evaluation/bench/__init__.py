@@ -1,0 +1,1 @@
+"""Speed, memory and disk, measured on a generated site."""

@@ -1,0 +1,53 @@
+"""All that is told to the broker. Each field is named here, and no score or picture is."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from palmgate.service.kiosk import Kiosk
+from palmgate.service.log import LogRecord
+from palmgate.service.site import Site
+from palmgate.store.audit import Event
+
+PUBLISHED_EVENTS = (
+    *(Event.GRANTED, Event.PASSED, Event.DENIED, Event.RETRY, Event.UNLOCKED),
+    *(Event.DOOR, Event.ALARM, Event.LOCKOUT, Event.LOCKDOWN),
+)
+
+
+@dataclass(frozen=True)
+class Topics:
+    node: str  # differs between doors, and outlasts a restore
+    event: str
+    state: str
+    availability: str
+    unlock: str
+
+    @classmethod
+    def of(cls, site: Site) -> "Topics":
+        own = site.state.keyring.derive("site name").hex()[:8]
+        base = site.settings.mqtt.topic or f"palmgate/{own}"
+        leaves = "event", "state", "availability", "unlock"
+        return cls(f"palmgate_{own}", *(f"{base}/{leaf}" for leaf in leaves))
+
+
+def event_message(entry: LogRecord) -> dict[str, Any]:
+    return {
+        "seq": entry.seq,
+        "at": entry.at.isoformat(),
+        "clock_trusted": entry.clock_trusted,
+        "event_type": entry.event,
+        "actor": entry.actor,
+        "person": entry.person,
+        "reason": entry.reason,
+    }
+
+
+def state_message(kiosk: Kiosk) -> dict[str, Any]:
+    door = kiosk.door.state
+    return {
+        "unlocked": door.unlocked,
+        "open": door.open if kiosk.site.settings.gpio.door_contact else None,
+        "alarms": list(door.alarms),
+        "lockdown": kiosk.in_lockdown,
+        "faults": sorted(kiosk.site.faults.copy()),
+    }

@@ -1,0 +1,65 @@
+"""Reader mode: palmgate as an OSDP peripheral device, which passes card numbers to a panel."""
+
+import logging
+import threading
+import time
+from contextlib import closing
+
+import osdp
+
+from palmgate.integrations.osdp_session import SILENT_S, Session
+from palmgate.service.kiosk import Kiosk
+from palmgate.service.panel import Panel
+
+STEP_S = 0.1
+REOPEN_S = 2.0
+logger = logging.getLogger(__name__)
+
+
+class OsdpReader:
+    """Keeps a session going, and starts a new one after any fault or change of key."""
+
+    def __init__(self, kiosk: Kiosk, panel: Panel) -> None:
+        self._kiosk, self._site, self._panel = kiosk, kiosk.site, panel
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="panel")
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        # A noisy line would fill the journal.
+        osdp.set_log_handler(lambda _pd, _level, text, *_: logger.debug("%s", text))
+        while not self._stopping.is_set():
+            try:
+                self._panel.key_changed.clear()
+                with closing(Session(self._kiosk, self._panel)) as session:
+                    self._watch(session)
+            except Exception as error:  # the door's other work goes on
+                self._site.report("panel", f"the panel's line cannot be used: {error}")
+                self._stopping.wait(REOPEN_S)
+
+    def _watch(self, session: Session) -> None:
+        panel, worked_at = self._panel, time.monotonic()
+        while not (self._stopping.wait(STEP_S) or panel.key_changed.is_set()):
+            if session.line.failure:
+                raise session.line.failure
+            if session.line.withheld_an_answer or session.is_pairing != panel.is_pairing:
+                return
+            if session.is_online:
+                worked_at = time.monotonic()
+                self._site.report("panel", None)
+            elif time.monotonic() - worked_at > SILENT_S:  # a handshake gets its time
+                self._site.report("panel", _why_offline(session))
+
+
+def _why_offline(session: Session) -> str:
+    if session.is_pairing:
+        return "waiting for the panel to set a key"
+    if not session.has_key:
+        return "there is no key for the panel yet: pair them"
+    if session.is_polled:
+        return "the panel asks without a secure channel, or with another key"
+    return "the panel is offline"

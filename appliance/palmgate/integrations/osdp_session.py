@@ -1,0 +1,116 @@
+"""One life of libosdp's peripheral device, under one key or open for pairing."""
+
+import os
+import queue
+import time
+
+import osdp
+from osdp import Capability, CompletionStatus, LibFlag, StatusReportType, commands, events
+
+from palmgate.access.door import DoorEvent
+from palmgate.errors import PalmgateError
+from palmgate.integrations.osdp_line import Line
+from palmgate.integrations.osdp_signals import follow_buzzer, follow_led
+from palmgate.service.kiosk import Kiosk
+from palmgate.service.pairing import KEY_BYTES, panel_key, store_panel_key
+from palmgate.service.panel import Panel, Pass
+
+SILENT_S = 3.0  # without a poll, after which the panel counts as offline
+CAPABILITIES = (
+    (Capability.CardDataFormat, 1, 0),
+    (Capability.LEDControl, 4, 1),
+    (Capability.AudibleControl, 2, 1),
+)
+
+
+class Session:
+    """The private methods run in libosdp's thread."""
+
+    def __init__(self, kiosk: Kiosk, panel: Panel) -> None:
+        self._kiosk, self._panel, site = kiosk, panel, kiosk.site
+        settings, key = site.settings.osdp, panel_key(site)
+        self.has_key, self.is_pairing = key is not None, panel.is_pairing
+        self._waiting: Pass | None = None
+        self._told_tamper = False
+        self.line = Line(str(settings.device), settings.baud, self._before_reading)
+        info = osdp.PDInfo(
+            settings.address,
+            self.line,
+            scbk=key or os.urandom(KEY_BYTES),  # so that the panel finds it, and no more
+            flags=[LibFlag.InstallMode if self.is_pairing else LibFlag.EnforceSecure],
+            id=osdp.PdId(serial_number=int.from_bytes(site.state.keyring.derive("serial")[:4])),
+            baud_rate=settings.baud,
+        )
+        capabilities = osdp.PDCapabilities(list(CAPABILITIES))
+        self._device = osdp.PeripheralDevice(
+            info, capabilities, osdp.LogLevel.Error, self._on_command, self._on_completion
+        )
+        self._device.start()
+
+    @property
+    def is_polled(self) -> bool:
+        return time.monotonic() - self.line.answered_at < SILENT_S
+
+    @property
+    def is_online(self) -> bool:
+        """Never while pairing, when anyone on the line has the key."""
+        return self.is_polled and not self.is_pairing and self._device.is_sc_active()
+
+    def close(self) -> None:
+        self._device.stop()
+        self._panel.is_online = False
+        self._device.flush_events()
+        self._device.set_command_handler(None)
+        self._device.set_event_completion_handler(None)
+        self.line.close()
+
+    def _before_reading(self) -> None:
+        """Just before any poll is answered, so that no answer holds a card that has expired."""
+        self._panel.is_online = is_online = self.is_online
+        if self._waiting and (not is_online or self._waiting.has_expired):
+            self._device.flush_events()
+        if self._waiting is None and (card := self._panel.next_pass()):
+            self._waiting, padded = card, card.bits.ljust(-(-len(card.bits) // 8) * 8, "0")
+            data = int(padded, 2).to_bytes(len(padded) // 8)
+            if not self._device.submit_event(events.CardRead(data=data, bits=len(card.bits))):
+                self._settle(is_sent=False)
+        if is_online and self._told_tamper != (status := self._status())[0]:
+            self._told_tamper = bool(status[0])
+            self._device.submit_event(events.Status(type=StatusReportType.Local, report=status))
+        self._told_tamper &= is_online  # a panel that comes back is told again
+
+    def _on_completion(self, event: osdp.Event, status: CompletionStatus) -> None:
+        if isinstance(event, events.CardRead):
+            self._settle(is_sent=status is CompletionStatus.Ok)
+        elif isinstance(event, events.Status) and status is not CompletionStatus.Ok:
+            self._told_tamper = not event.report[0]
+
+    def _settle(self, *, is_sent: bool) -> None:
+        if card := self._waiting:
+            if is_sent:
+                self.line.limit_repeats(card.expires_at)
+            self._waiting = None
+            self._panel.settle(card, is_sent=is_sent)
+
+    def _on_command(self, command: osdp.Command) -> osdp.Command | None:
+        self._device.command_queue = queue.Queue()  # the library keeps every one, keys included
+        match command:
+            case commands.Keyset():
+                try:
+                    store_panel_key(self._kiosk.site, command.data, "panel")
+                except PalmgateError as error:
+                    raise osdp.NakError(osdp.NakCode.Record) from error
+                self._panel.pairing_until = 0
+            case commands.Status(type=StatusReportType.Local):
+                return commands.Status(type=StatusReportType.Local, report=self._status())
+            case commands.LED() if not self.is_pairing:
+                follow_led(self._panel, command)
+            case commands.Buzzer() if not self.is_pairing:
+                follow_buzzer(self._panel, command)
+            case _:
+                raise osdp.NakError(osdp.NakCode.Record)
+        return None
+
+    def _status(self) -> bytes:
+        """Tamper, and power failure."""
+        return bytes([DoorEvent.TAMPER in self._kiosk.door.state.alarms, False])

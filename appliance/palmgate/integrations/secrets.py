@@ -1,0 +1,22 @@
+"""Passwords and tokens, which are kept out of the settings and so out of backups."""
+
+import os
+from pathlib import Path
+
+from palmgate.errors import PalmgateError
+
+
+def read_secret(file: str | None, credential: str) -> str:
+    """From that file, or else from systemd's credential of that name."""
+    if file is None and "CREDENTIALS_DIRECTORY" not in os.environ:
+        raise PalmgateError(f"its secret is missing: put it in /etc/credstore/{credential}")
+    path = Path(file) if file else Path(os.environ["CREDENTIALS_DIRECTORY"], credential)
+    try:
+        secret = path.read_text(encoding="utf-8-sig").rstrip("\r\n")
+    except OSError as error:
+        raise PalmgateError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise PalmgateError(f"{path}: not UTF-8 text") from error
+    if len(secret.splitlines()) != 1:
+        raise PalmgateError(f"{path} must hold one line")
+    return secret

@@ -1,0 +1,51 @@
+"""Compact forms of a palm, which rank hands cheaply and never decide.
+
+A signature is the coarse line field, smoothed and thinned so that it needs no block alignment. A
+sketch keeps only each cell's prevailing direction, in a third of the numbers.
+"""
+
+import cv2
+import numpy as np
+
+from palmgate.recognition.blocks import normalized
+from palmgate.recognition.channels import PALM_COARSE
+from palmgate.recognition.line_field import ORIENTATIONS
+from palmgate.vision.arrays import Floats
+
+SMOOTHING_CELLS = 1.3
+THINNING_CELLS = 3
+SHIFTS_CELLS = range(0, 13, 2)
+_SIZE_CELLS = PALM_COARSE.layout.grid[0] * PALM_COARSE.layout.block[0]
+SIGNATURE_LENGTH = len(range(1, _SIZE_CELLS, THINNING_CELLS)) ** 2 * ORIENTATIONS
+_DOUBLED_ANGLES = 2 * np.pi * np.arange(ORIENTATIONS, dtype=np.float32) / ORIENTATIONS
+_TO_DIRECTION = np.column_stack([np.cos(_DOUBLED_ANGLES), np.sin(_DOUBLED_ANGLES)])
+
+
+def signature(prototype: Floats) -> Floats:
+    (rows, columns), (height, width) = PALM_COARSE.layout.grid, PALM_COARSE.layout.block
+    blocks = prototype.reshape(rows, columns, height, width, -1)
+    field = blocks.swapaxes(1, 2).reshape(rows * height, columns * width, -1)
+    return _thinned(field, range(1)).ravel()
+
+
+def shifted_signatures(field: Floats) -> Floats:
+    """A probe's signature at each shift."""
+    margin = SHIFTS_CELLS[-1] // 2 - (len(field) - _SIZE_CELLS) // 2
+    return _thinned(cv2.copyMakeBorder(field, *(margin,) * 4, cv2.BORDER_CONSTANT), SHIFTS_CELLS)
+
+
+def coarser(shifted: Floats) -> Floats:
+    """Every other shift, as the black squares of a chessboard."""
+    return shifted[::2]
+
+
+def sketches(signatures: Floats) -> Floats:
+    directions = signatures.reshape(-1, ORIENTATIONS) @ _TO_DIRECTION
+    return normalized(directions.reshape(-1, 2 * SIGNATURE_LENGTH // ORIENTATIONS))
+
+
+def _thinned(field: Floats, shifts: range) -> Floats:
+    smooth = cv2.GaussianBlur(field, (0, 0), SMOOTHING_CELLS)
+    kept = [slice(shift + 1, shift + _SIZE_CELLS, THINNING_CELLS) for shift in shifts]
+    thinned = np.array([smooth[rows, columns] for rows in kept for columns in kept])
+    return normalized(thinned.reshape(-1, SIGNATURE_LENGTH))

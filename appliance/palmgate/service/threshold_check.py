@@ -1,0 +1,108 @@
+"""Check the threshold on the site's own hands, with enrolled people as each other's impostors."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import islice
+
+import numpy as np
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from palmgate.access.policy import Mode
+from palmgate.recognition import rules
+from palmgate.recognition.probe import Probe
+from palmgate.recognition.tail import ASSUMED_TAIL, MAX_TIGHTENING, Tail
+from palmgate.service.hands import TIGHTENING_FACT, DamagedHandError
+from palmgate.service.site import Site
+from palmgate.store.audit import Event
+from palmgate.store.tables import EnrolledHand, Fact
+
+CHECK_FACT = "threshold check"
+CHECK_EVERY = timedelta(days=1)
+MAX_PROBES = 300
+GROUP_HANDS = 40  # compared with each other; few enough that the door never waits long
+PAUSE_S = 0.002  # between probes, since a lock that is taken again at once lets nobody in
+
+
+class Check(BaseModel):
+    at: datetime
+    comparisons: int
+    tail: Tail | None  # none with too few hands
+
+
+def last_check(site: Site) -> Check | None:
+    saved = site.state.fact(CHECK_FACT)
+    return Check.model_validate_json(saved) if saved else None
+
+
+def check_if_due(site: Site) -> None:
+    last = last_check(site)
+    if last is None or abs(site.clock.now().wall - last.at) >= CHECK_EVERY:
+        check_threshold(site, "door")
+
+
+def check_threshold(site: Site, actor: str) -> None:
+    """It may tighten the threshold, and never loosens it."""
+    scores = np.array([score for row in islice(_impostor_rows(site), MAX_PROBES) for score in row])
+    check = Check(at=site.clock.now().wall, comparisons=len(scores), tail=Tail.fit(scores))
+    site.state.set_fact(CHECK_FACT, check.model_dump_json())
+    with site.turn:
+        excess = check.tail.excess(len(site.hands.gallery.index.keys) or 1) if check.tail else 0
+        wanted = min(float(np.ceil(100 * excess)) / 100, MAX_TIGHTENING)
+        if wanted > site.hands.tightening:
+            reason = f"threshold tightened by {wanted:g}: this site's hands are unusually alike"
+            _set_tightening(site, wanted, reason, actor)
+
+
+def reset_threshold(site: Site, actor: str) -> None:
+    """Drop the tightening, then check anew: it comes back unless its cause has gone."""
+    with site.turn:
+        _set_tightening(site, 0, "threshold reset", actor)
+    check_threshold(site, actor)
+
+
+def stranger_chance(site: Site, hand_count: int) -> float:
+    """That one placement of a stranger's hand matches. It is extrapolated, and ignores the gate."""
+    check = last_check(site)
+    tail = check.tail if check and check.tail else ASSUMED_TAIL
+    compared = min(hand_count, 2) if site.mode is Mode.ID_THEN_HAND else hand_count
+    return min(compared * tail.far(rules.search_threshold(compared) + site.hands.tightening), 1)
+
+
+def _set_tightening(site: Site, tightening: float, reason: str, actor: str) -> None:
+    with site.change(site.happening(Event.CHANGED, actor, reason=reason)) as change:
+        change.session.merge(Fact(name=TIGHTENING_FACT, value=str(tightening)))
+    site.hands.tightening = tightening
+
+
+def _impostor_rows(site: Site) -> Iterator[list[float]]:
+    """Each stored placement's scores as other people's hands, in groups drawn at random."""
+    with site.state.database.connection() as connection:
+        owners = dict(connection.execute(select(EnrolledHand.uuid, EnrolledHand.person_uuid)).all())
+    hands_by_owner = defaultdict(list)
+    for key, owner in owners.items():
+        hands_by_owner[owner].append(key)
+    shuffled = np.random.default_rng(site.clock.now().wall.toordinal()).permutation(list(owners))
+    for part in np.array_split(shuffled, -(-len(shuffled) // GROUP_HANDS) or 1):
+        for key in (group := part.tolist()):
+            own = hands_by_owner[owners[key]]  # one person's two hands are alike
+            others = [other for other in group if other not in own]
+            with suppress(DamagedHandError):
+                for placement in site.hands.placements(key) if others else ():
+                    if site.stopping.is_set():
+                        raise InterruptedError("the daemon is stopping")
+                    yield _scores(site, Probe(placement), others, own)
+
+
+def _scores(site: Site, probe: Probe, keys: list[str], own: list[str]) -> list[float]:
+    time.sleep(PAUSE_S)
+    with site.turn:
+        gallery = site.hands.gallery
+        keys = [key for key in keys if key in gallery.index]
+        if not keys:
+            return []
+        scores: list[float] = gallery.rule_scores(probe, keys, gallery.no_hands(own)).tolist()
+    return scores
