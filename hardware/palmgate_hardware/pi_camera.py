@@ -66,12 +66,16 @@ class PiCamera:
                 break
 
     def capture(self) -> Frame:
-        asked_ns = time.monotonic_ns()
+        asked_ns, previous_ns = time.monotonic_ns(), 0
         while True:
             with self._request() as request:
                 # As picamera2's own `flush`, which fails on a camera that tells no exposure.
+                # There, all that is sure is that a frame began after the one before.
                 found = request.get_metadata()
-                if found["SensorTimestamp"] - 1000 * found.get("ExposureTime", 0) >= asked_ns:
+                stamp_ns, exposure_us = found["SensorTimestamp"], found.get("ExposureTime")
+                began_ns = stamp_ns - 1000 * exposure_us if exposure_us else previous_ns
+                previous_ns = stamp_ns
+                if began_ns >= asked_ns:
                     rgb: Frame = request.make_array("main")
                     return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
 

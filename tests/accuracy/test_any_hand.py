@@ -1,6 +1,9 @@
 import zlib
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 
@@ -8,9 +11,16 @@ from accuracy.real_hands import NEEDS_HANDS, assert_no_false_accept, door_trial,
 from palmgate.evaluation.door import judge_all, run_door
 from palmgate.evaluation.metrics import summarize
 from palmgate.evaluation.trial import Acquisition, load_photo
-from palmgate.progress import silently
+from palmgate.progress import map_parallel, silently
 from palmgate.recognition.pipeline import acquire
+from palmgate.recognition.probe import Probe
+from palmgate.service.scanner import lit_hand, live_hand
+from palmgate.vision.hand import mirrored
+from palmgate.vision.liveness import fit_limits, signs_of_life
+from palmgate.vision.retry import UnusableError
 from palmgate_hardware.sim import variations
+from palmgate_hardware.sim.relief import Material
+from support import exposures
 
 pytestmark = NEEDS_HANDS
 
@@ -77,6 +87,47 @@ def test_a_plaster_or_a_wet_patch_still_lets_people_in(change):
     summary = summarize(with_changed_probes(change))
     assert_no_false_accept(summary)
     assert summary.verification.frr <= 0.1
+
+
+def another_camera(frame):
+    """Nearer, with half the pixels each way, and bluer."""
+    cropped = frame[40:-40, 50:-50]
+    small = cv2.resize(cropped, None, fx=0.55, fy=0.55, interpolation=cv2.INTER_AREA)
+    return cv2.multiply(small, (1.25, 1.0, 0.85, 0))
+
+
+def test_old_enrollments_match_through_another_camera_that_mirrors():
+    photos, gallery, not_enrolled = enrolled("coep")
+
+    def load(sample):
+        return cv2.flip(another_camera(load_photo(sample)), 1)
+
+    probes = Acquisition.run(photos.probes, lambda frame: mirrored(acquire(frame)), load, silently)
+    trial = judge_all(replace(probes, samples=photos.samples), gallery, not_enrolled, silently)
+    assert_no_false_accept(summary := summarize(trial))
+    assert summary.verification.frr <= 0.03
+
+
+def test_real_hands_on_simulated_relief_pass_and_their_prints_do_not():
+    photos, gallery, _ = enrolled("coep")
+    members = [sample for sample in photos.probes if sample.hand in gallery.index]
+    lit = [lit_hand(exposures(load_photo(sample))) for sample in photos.samples[:30:10]]
+    paper = exposures(np.full((1200, 1600, 3), 235, np.uint8), Material.PRINT)
+    limits = fit_limits([s for _, s in lit], [signs_of_life(paper, hand.shape) for hand, _ in lit])
+
+    def opens(sample, material):
+        with suppress(UnusableError):
+            hand = live_hand(exposures(load_photo(sample), material, daylight=0.5), limits)
+            return gallery.identify(Probe(hand)).hand == sample.hand
+        return False
+
+    live, printed = (
+        map_parallel(partial(opens, material=material), members, silently, "")
+        for material in (Material.HAND, Material.PRINT)
+    )
+    print(f"of {len(members)}, {sum(live)} hands and {sum(printed)} prints opened the door")
+    assert not any(printed)
+    assert np.mean(live) >= 0.97
 
 
 def test_a_monochrome_camera():

@@ -53,6 +53,7 @@ class Guest:
             -drive file={folder}/disk,format=raw,if=virtio
             -drive file={folder}/boot,format=raw,if=virtio
             -device qemu-xhci -device usb-tablet
+            -chardev null,id=rs485 -device usb-serial,chardev=rs485,always-plugged=on
             -drive file={folder}/stick,format=raw,if=none,id=stick -device usb-storage,drive=stick
             -qmp unix:{folder}/qmp,server=on,wait=off -device virtio-serial
             -chardev socket,id=rig,path={folder}/rig,server=on,wait=off

@@ -95,14 +95,11 @@ def place(guest, exhibit, done, pegs=PEGS[:3]):
 
 
 def attempt(guest, exhibit, **options):
-    def latest():
-        return guest.admin("GET", "log?count=1")[0]
-
-    before = latest()["seq"]
+    before = guest.admin("GET", "log?count=1")[0]["seq"]
 
     def decided():
-        entry = latest()
-        return entry["seq"] > before and entry["event"] in ("granted", "denied", "retry") and entry
+        new = (entry for entry in guest.admin("GET", "log?count=5") if entry["seq"] > before)
+        return next((each for each in new if each["event"] in ("granted", "denied", "retry")), None)
 
     entry = place(guest, exhibit, decided, **options)
     guest.until(lambda: guest.relay()[-1:] != [True])
@@ -262,6 +259,32 @@ def test_a_power_cut_loses_nothing_that_was_acknowledged(guest):
     assert [person["id"] for person in guest.admin("GET", "people")["people"]].count("last") == 1
     assert guest.admin("GET", "log/problems") == []
     assert attempt(guest, Exhibit(frame(ALICE))) == ("granted", "007")
+
+
+def test_the_integrations_get_their_devices_and_credentials_in_the_sandbox(guest):
+    settings, token = "/var/lib/palmgate/palmgate.toml", "a token of enough letters"
+    added = """
+        [osdp]
+        device = "/dev/ttyUSB0"
+        [mqtt]
+        host = "127.0.0.1"
+        username = "door"
+        [metrics]
+        enabled = true
+        [gpio]
+        wiegand = [4, 27]
+        """
+    for name in ("mqtt", "metrics"):
+        guest.sh(f"echo {token} | install -D -m 600 /dev/stdin /etc/credstore/palmgate.{name}")
+    guest.sh(f"cp -p {settings} /tmp/saved; echo '{added}' >> {settings}")
+    guest.sh("systemctl restart palmgate")
+    guest.until(lambda: guest.faults() == ["mqtt", "panel"])
+    sign_in(guest)
+    warnings = guest.admin("GET", "health")["status"]["warnings"]
+    assert "no key for the panel" in warnings["panel"]
+    assert "Connection refused" in warnings["mqtt"]  # so the password was read
+    assert "palmgate_healthy" in guest.ask("http", "GET", "/metrics", None, token)[1]
+    guest.sh(f"cp -p /tmp/saved {settings}")
 
 
 def test_the_drivers_keep_their_contract_on_kernel_devices(guest):

@@ -17,6 +17,7 @@ from palmgate.cli.context import Invocation
 from palmgate.cli.devices import open_kiosk
 from palmgate.cli.integrations import metrics_route, start_links
 from palmgate.errors import PalmgateError
+from palmgate.recognition.no_set import warm_up
 from palmgate.service import (
     adapting,
     backup,
@@ -119,6 +120,7 @@ def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
         if site.state.fact(DEMO_FACT) and not simulate:
             raise StateError(f"{invocation.state} holds a demo's people, who may not open a door")
         site.hands.gallery  # noqa: B018 (loaded now, so that the first visitor does not wait)
+        warm_up()
         stick = invocation.state.resolve().with_name(f"{invocation.state.resolve().name}-stick")
         host: Host = SimulatedHost(clock, stick, restart.set) if clock else LinuxHost()
         site.host, site.is_simulated = host, simulate

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from palmgate.recognition.channels import PALM_COARSE, Channel
+from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, Channel
 from palmgate.recognition.generated_palms import generated_palms
 from palmgate.recognition.signatures import signature
 from palmgate.vision.arrays import Floats
@@ -31,6 +31,13 @@ def generated_prototypes(channel: Channel, with_fingers: bool) -> Floats:
 @cache
 def generated_signatures() -> Floats:
     return np.array([signature(each) for each in generated_prototypes(PALM_COARSE, False)])
+
+
+def warm_up() -> None:
+    """So that the first visitor does not wait for these to be drawn."""
+    generated_signatures()
+    for channel in PALM_FIELDS:
+        generated_prototypes(channel, True)
 
 
 def no_distance(channel: Channel, similarities: Floats, softness: float = 0) -> Floats:

@@ -8,7 +8,7 @@ device:
 
 image:
   name: palmgate
-  root_part_size: 12G  # 10,000 hands, their snapshots and a backup in the making
+  root_part_size: 16G  # 10,000 hands, their snapshots and a backup in the making
 
 layer:
   app: palmgate

@@ -71,7 +71,9 @@ class Requests:
         try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
-            return response.status, json.loads(response.read())
+            text = response.read().decode()
+            is_json = response.getheader("Content-Type") == "application/json"
+            return response.status, json.loads(text) if is_json else text
         except (OSError, http.client.HTTPException) as error:
             return 0, str(error)
 

@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import numpy as np
+
+from accuracy.real_hands import NEEDS_HANDS, door_trial, enrolled
+from palmgate.evaluation.bench.filler import filler
+from palmgate.progress import map_parallel, silently
+from palmgate.recognition import rules
+from palmgate.recognition.adaptation import LEARNING_SCORE, adapted
+from palmgate.recognition.pipeline import HandsInMemory
+from palmgate.recognition.probe import Probe
+from palmgate.recognition.search import Index
+from palmgate.recognition.tail import Tail
+from palmgate.vision.hand import Hand
+
+pytestmark = NEEDS_HANDS
+
+
+def each(work, items):
+    return map_parallel(work, items, silently, "")
+
+
+def test_the_index_finds_tongji_among_ten_thousand():
+    (photos, gallery, _), trial = enrolled("tongji"), door_trial("tongji")
+    # Without sides, which would rule half of them out for nothing.
+    entries = each(lambda n: (f"filler {n}", replace(filler(n)[0].entry, side=None)), range(10_000))
+    large = Index.joined([Index.of(entries), gallery.index])
+
+    def listed(sample):
+        probe = Probe(photos.usable[sample])
+        return [sample.hand in index.shortlist(probe) for index in (gallery.index, large)]
+
+    in_top_ten, among_many = np.array(each(listed, trial.probes)).T
+    # An exhaustive search finds no more than these, since a score does not depend on the list.
+    matches = trial.result.scores[trial.genuine] >= rules.search_threshold(len(large.keys))
+    lost = (matches & ~among_many).sum()
+    print(
+        f"top ten: {in_top_ten.sum()} of {len(in_top_ten)}; lost {lost} of {matches.sum()} matches"
+    )
+    assert in_top_ten.mean() >= 0.999
+    assert lost <= 0.001 * matches.sum()
+
+
+def test_adaptation_widens_the_margin_on_a_later_visit():
+    photos, before, _ = enrolled("tongji")
+    keys, hands = before.index.keys, HandsInMemory(dict(before.source.enrolled))
+    after = replace(before, source=hands)
+    later = {key: [photos.usable[s] for s in photos.probes if s.hand == key] for key in keys}
+    for key in keys:
+        for hand in later[key][:5]:
+            if learned := adapted(after, Probe(hand), key):
+                hands.enrolled[key] = replace(hands.model(key), adapted=learned), []
+
+    def scores(attempt):
+        key, probe = attempt[0], Probe(attempt[1])
+        return [g.scores(probe, keys, g.no_hands([key])) for g in (before, after)]
+
+    attempts = [(key, hand) for key in keys for hand in later[key][5:]]
+    is_own = np.array([key for key, _ in attempts])[:, None] == np.array(keys)
+    old, new = np.array(each(scores, attempts)).swapaxes(0, 1)
+    print(f"{sum(bool(hands.model(key).adapted) for key in keys)} of {len(keys)} hands adapted")
+    for matrix in (old, new):
+        own, others = np.percentile(matrix[is_own], (0, 1, 50)), matrix[~is_own]
+        print(
+            f"genuine lowest, 1%, median: {own.round(2)}; highest of {len(others)}: {others.max():.2f}"
+        )
+    assert (new[is_own] >= old[is_own]).all()
+    assert np.median(new[is_own]) > 1.2 * np.median(old[is_own])
+    assert np.percentile(new[is_own], 1) > np.percentile(old[is_own], 1)
+    assert new[~is_own].max() < rules.LEAST_PALM_SHARE
+
+
+def test_impostors_and_near_misses_move_no_template():
+    (photos, gallery, _), trial = enrolled("tongji"), door_trial("tongji")
+    scores, keys = trial.result.scores, trial.hands
+    likest = np.where(trial.genuine, -np.inf, scores).argmax(axis=1)
+    owners = {sample.hand: photos.usable[sample] for sample in trial.probes}
+    attempts = [(photos.usable[s], keys[key]) for s, key in zip(trial.probes, likest, strict=True)]
+    # A quarter of the owner's own palm on the likest stranger's, and the owner's own poor days.
+    blends = [
+        (Hand(np.vstack([owners[k].palm[:32], h.palm[32:]]), None), k) for h, k in attempts[::3]
+    ]
+    poor = [
+        (photos.usable[sample], sample.hand)
+        for sample, score in zip(trial.probes, scores[trial.genuine], strict=True)
+        if score < 0.9 * LEARNING_SCORE
+    ]
+    print(f"{len(attempts)} impostors, {len(blends)} blends and {len(poor)} poor genuine attempts")
+    assert not any(each(lambda a: adapted(gallery, Probe(a[0]), a[1]), attempts + blends + poor))
+
+
+def test_sound_sites_would_not_be_tightened():
+    for name in ("coep", "tongji"):
+        trial = door_trial(name)
+        scores = trial.parts["every term"].scores[~trial.genuine]
+        sample = np.random.default_rng(0).choice(scores[~np.isnan(scores)], 5000)
+        assert Tail.fit(sample).excess(len(trial.hands)) < 0
