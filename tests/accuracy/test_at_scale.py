@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -42,7 +43,8 @@ def test_the_index_finds_tongji_among_ten_thousand():
 
 
 def test_adaptation_widens_the_margin_on_a_later_visit():
-    photos, before, _ = enrolled("tongji")
+    (photos, before, _), trial = enrolled("tongji"), door_trial("tongji")
+    assert list(trial.hands) == before.index.keys
     keys, hands = before.index.keys, HandsInMemory(dict(before.source.enrolled))
     after = replace(before, source=hands)
     later = {key: [photos.usable[s] for s in photos.probes if s.hand == key] for key in keys}
@@ -51,20 +53,17 @@ def test_adaptation_widens_the_margin_on_a_later_visit():
             if learned := adapted(after, Probe(hand), key):
                 hands.enrolled[key] = replace(hands.model(key), adapted=learned), []
 
-    def scores(attempt):
-        key, probe = attempt[0], Probe(attempt[1])
-        return [g.scores(probe, keys, g.no_hands([key])) for g in (before, after)]
+    def scores(sample):
+        return after.scores(Probe(photos.usable[sample]), keys, after.no_hands([sample.hand]))
 
-    attempts = [(key, hand) for key in keys for hand in later[key][5:]]
-    is_own = np.array([key for key, _ in attempts])[:, None] == np.array(keys)
-    old, new = np.array(each(scores, attempts)).swapaxes(0, 1)
+    is_tested = trial.genuine.cumsum(axis=0)[trial.genuine] > 5
+    old, is_own = trial.result.scores[is_tested], trial.genuine[is_tested]
+    new = np.array(each(scores, compress(trial.probes, is_tested)))
     print(f"{sum(bool(hands.model(key).adapted) for key in keys)} of {len(keys)} hands adapted")
     for matrix in (old, new):
-        own, others = np.percentile(matrix[is_own], (0, 1, 50)), matrix[~is_own]
-        print(
-            f"genuine lowest, 1%, median: {own.round(2)}; highest of {len(others)}: {others.max():.2f}"
-        )
-    assert (new[is_own] >= old[is_own]).all()
+        print("genuine lowest, 1%, median:", np.percentile(matrix[is_own], (0, 1, 50)).round(2))
+        print(f"highest of {(~is_own).sum()} impostors: {matrix[~is_own].max():.2f}")
+    assert (new[is_own] > old[is_own] - 1e-4).all()
     assert np.median(new[is_own]) > 1.2 * np.median(old[is_own])
     assert np.percentile(new[is_own], 1) > np.percentile(old[is_own], 1)
     assert new[~is_own].max() < rules.LEAST_PALM_SHARE

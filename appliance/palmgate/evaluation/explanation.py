@@ -73,8 +73,8 @@ def _stages(hand: Hand) -> dict[str, Any]:
         "quality": [
             ("Median level", np.median(palm), f"from {quality.MIN_LEVEL}"),
             ("Saturated share", saturated_share(palm), f"up to {quality.MAX_SATURATED}"),
-            ("Focus", quality.focus(palm), f"from {quality.MIN_FOCUS}"),
-            ("Grain", quality.grain(palm), f"up to {quality.MAX_GRAIN}"),
+            ("Focus", hand.sharpness.focus, f"from {quality.MIN_FOCUS}"),
+            ("Grain", hand.sharpness.grain, f"up to {quality.MAX_GRAIN}"),
             ("Repetition", quality.repetition(palm), f"up to {quality.MAX_REPETITION}"),
         ],
         "profiles": {"Seven palm lines, then three fingers": html.plot(_profile_plot(patches))},

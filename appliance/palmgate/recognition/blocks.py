@@ -5,7 +5,8 @@ whole, and each of its blocks may then slip a little further. Blocks compare by 
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from operator import iadd
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -51,11 +52,11 @@ def normalized(vectors: Floats) -> Floats:
     return vectors
 
 
-def quantized(vectors: Floats) -> Floats:
+def quantized(vectors: Floats, levels: int = 127) -> Floats:
     """Only directions matter, and a byte a value keeps their cosines to four places."""
     peaks = np.abs(vectors).max(axis=-1, keepdims=True) + 1e-12
-    levels: Floats = np.rint(vectors * (127 / peaks))
-    return levels.astype(np.int8)
+    rounded: Floats = np.rint(vectors * (levels / peaks))
+    return rounded.astype(np.int8)
 
 
 class Windows:
@@ -112,9 +113,10 @@ class Windows:
         (rows, columns), height = self._layout.grid, self._layout.block[0]
         lines = prototypes.reshape(count, parts, rows, columns, height, -1)
         # One matrix product for each line of a block covers every offset and prototype.
-        products = self._lines @ np.ascontiguousarray(lines.transpose(4, 1, 2, 3, 5, 0))
-        cosines: Floats = products.sum(axis=0).reshape(parts, blocks, *self._moves, count)
-        return cosines * self._scales
+        products = map(np.matmul, self._lines, lines.transpose(4, 1, 2, 3, 5, 0))
+        cosines: Floats = reduce(iadd, products).reshape(parts, blocks, *self._moves, count)
+        cosines *= self._scales
+        return cosines
 
     @cached_property
     def _lines(self) -> Floats:

@@ -35,9 +35,11 @@ def measure(shape: Shape) -> Floats:
         # A median over a stretch, so that a peg or a ring does not count.
         features += [median(widths[int(a * rows) : int(b * rows) or 1]) for a, b in STRETCHES]
         features.append(rows)
-    mask = fill_holes(shape.mask).astype(np.float32)  # glare and plasters leave holes
-    for row in (PALM_CORNER[1], PALM_CORNER[1] + PALM_PX // 4):
-        start = np.array([ORIGIN[0], row - 4])
+    top = PALM_CORNER[1] - 4
+    # Glare and plasters leave holes.
+    mask = fill_holes(shape.mask)[top : top + PALM_PX // 2].astype(np.float32)
+    for row in (0, PALM_PX // 4):
+        start = np.array([ORIGIN[0], row])
         widths = np.add(*finger_edges(mask, start, np.array([0.0, 1.0]), 9, int(1.3 * SPAN_PX)))
         features.append(median(widths))
     return np.array(features, float).clip(min=1.0)

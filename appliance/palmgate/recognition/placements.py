@@ -16,8 +16,8 @@ from palmgate.recognition.probe import Probe
 from palmgate.recognition.rules import CLEAR_PALM, rule_score
 from palmgate.vision.arrays import Floats, Image, cut
 from palmgate.vision.hand import SIZE_PX, Hand, Patches
-from palmgate.vision.quality import band
 from palmgate.vision.retry import RetryReason
+from palmgate.vision.sharpness import band
 
 MIN_PLACEMENTS = 3
 MAX_PLACEMENTS = 20

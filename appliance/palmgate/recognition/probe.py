@@ -16,6 +16,7 @@ from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand, Patches
 from palmgate.vision.quality import softness
 
+BATCH = 32  # prototypes at a time, which fit the processor's cache
 Name = TypeVar("Name", bound=Hashable)
 
 
@@ -36,7 +37,7 @@ class Probe:
 
     @cached_property
     def softness(self) -> float:
-        return softness(self.hand.palm)
+        return softness(self.hand)
 
     @cached_property
     def geometry(self) -> Floats | None:
@@ -70,7 +71,9 @@ class Probe:
     ) -> Floats:
         """Ask for all at once: one product for many prototypes costs little more than for one."""
         known = self._similarities[channel.name]
-        if new := [name for name in dict.fromkeys(names) if name not in known]:
+        missing = [name for name in dict.fromkeys(names) if name not in known]
+        for first in range(0, len(missing), BATCH):
+            new = missing[first : first + BATCH]
             found = self.windows(channel).similarity(np.array([prototype_of(name) for name in new]))
             known.update(zip(new, found.tolist(), strict=True))
         return np.array([known[name] for name in names])

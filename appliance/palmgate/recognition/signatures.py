@@ -6,6 +6,7 @@ sketch keeps only each cell's prevailing direction, in a third of the numbers.
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from palmgate.recognition.blocks import normalized
 from palmgate.recognition.channels import PALM_COARSE
@@ -46,6 +47,6 @@ def sketches(signatures: Floats) -> Floats:
 
 def _thinned(field: Floats, shifts: range) -> Floats:
     smooth = cv2.GaussianBlur(field, (0, 0), SMOOTHING_CELLS)
-    kept = [slice(shift + 1, shift + _SIZE_CELLS, THINNING_CELLS) for shift in shifts]
-    thinned = np.array([smooth[rows, columns] for rows in kept for columns in kept])
-    return normalized(thinned.reshape(-1, SIGNATURE_LENGTH))
+    windows = sliding_window_view(smooth, (_SIZE_CELLS, _SIZE_CELLS, ORIENTATIONS))
+    at, kept = slice(0, shifts.stop, shifts.step), slice(1, None, THINNING_CELLS)
+    return normalized(windows[at, at, 0, kept, kept].copy().reshape(-1, SIGNATURE_LENGTH))

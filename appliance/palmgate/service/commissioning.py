@@ -23,7 +23,7 @@ from palmgate.vision.arrays import Image, length
 from palmgate.vision.hand import SPAN_PX, Hand, Shape, from_palm_crop, locate, mirrored
 from palmgate.vision.landmarks import Side
 from palmgate.vision.liveness import Limits, Signs, fit_limits, signs_of_life
-from palmgate.vision.quality import check_quality, focus
+from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import UnusableError
 from palmgate.vision.segmentation import shows_hand
 from palmgate_hardware.camera import FOCUS
@@ -130,7 +130,7 @@ class Commissioning:
             self._aim = None
         except UnusableError as error:
             self._aim = error.reason
-        self._focus = round(focus(hand.palm), 3)
+        self._focus = round(hand.sharpness.focus, 3)
         if hand.shape:  # an empty platform's noise would look sharp
             self._best_focus = max(self._best_focus, self._focus)
         return frame

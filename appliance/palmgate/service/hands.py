@@ -51,7 +51,7 @@ class EnrolledHands:
 
     def model(self, key: str) -> HandModel:
         if key not in self._models:
-            self._models[key] = self._load_model(key)
+            self._models[key] = self._state.templates.model(key) or self._rebuild(key)
         self._models.move_to_end(key)
         if len(self._models) > MODELS_IN_MEMORY:
             self._models.popitem(last=False)
@@ -59,8 +59,7 @@ class EnrolledHands:
 
     def placements(self, key: str) -> Sequence[Hand]:
         try:
-            with self._state.database.connection() as connection:
-                return self._state.templates.placements(connection, key)
+            return self._state.templates.placements(key)
         except SealError as error:
             raise DamagedHandError(key, str(error)) from error
 
@@ -89,8 +88,7 @@ class EnrolledHands:
         return Index.joined([self._load_step(step) for step in steps or [[]]])
 
     def _load_step(self, keys: Sequence[str]) -> Index:
-        with self._state.database.connection() as connection:
-            entries = self._state.templates.entries(connection, keys)
+        entries = {key: entry for key in keys if (entry := self._state.templates.entry(key))}
         if stale := [key for key in keys if key not in entries]:
             for key in self._progress(stale, len(stale), "Rebuilding models"):
                 try:
@@ -98,11 +96,6 @@ class EnrolledHands:
                 except DamagedHandError as error:
                     self.set_aside(error)
         return Index.of((key, entries[key]) for key in keys if key in entries)
-
-    def _load_model(self, key: str) -> HandModel:
-        with self._state.database.connection() as connection:
-            model = self._state.templates.model(connection, key)
-        return model or self._rebuild(key)
 
     def _rebuild(self, key: str) -> HandModel:
         model = train(list(self.placements(key)))

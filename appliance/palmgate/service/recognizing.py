@@ -3,21 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, select
-
 from palmgate.access.people import PersonError, clean_id
 from palmgate.recognition.decision import Decision, Outcome
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
 from palmgate.service.hands import DamagedHandError
 from palmgate.service.site import Site
-from palmgate.store.tables import EnrolledHand, Person
 from palmgate.vision.hand import Hand
 
 _HANDS_OF = (
-    select(Person.id, EnrolledHand.uuid).outerjoin(Person.hands).where(Person.id == bindparam("id"))
+    "SELECT hands.uuid FROM people LEFT JOIN hands ON person_uuid = people.uuid WHERE id = ?"
 )
-_OWNER_OF = select(Person.id).join(Person.hands).where(EnrolledHand.uuid == bindparam("key"))
+_OWNER_OF = "SELECT id FROM people JOIN hands ON person_uuid = people.uuid WHERE hands.uuid = ?"
 
 
 @dataclass(frozen=True)
@@ -64,17 +61,14 @@ def decide(site: Site, question: Callable[[Gallery], Decision]) -> Decision:
 
 
 def hands_of(site: Site, person_id: str) -> list[str]:
-    with site.state.database.connection() as connection:
-        rows = connection.execute(_HANDS_OF, {"id": clean_id(person_id)}).all()
-    if not rows:
+    if not (rows := site.state.database.rows(_HANDS_OF, clean_id(person_id))):
         raise PersonError(f"nobody has the ID {person_id!r}")
-    return [key for _, key in rows if key]
+    return [key for (key,) in rows if key]
 
 
 def owner_of(site: Site, key: str) -> str:
-    with site.state.database.connection() as connection:
-        owner: str = connection.execute(_OWNER_OF, {"key": key}).scalar_one()
-    return owner
+    ((owner,),) = site.state.database.rows(_OWNER_OF, key)
+    return str(owner)
 
 
 def _verify(site: Site, probe: Probe, keys: list[str]) -> Decision:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
@@ -67,6 +68,11 @@ class Database:
             session.begin(),
         ):
             yield session
+
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        """Straight from the driver, for the few reads that someone at the door waits for."""
+        with _explained(self.file), self._turn:
+            return self._driver.execute(query, parameters).fetchall()
 
     def copy_to(self, target: Path) -> None:
         """A consistent copy, made in steps between which the door can still write."""

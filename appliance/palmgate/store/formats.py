@@ -8,6 +8,7 @@ import io
 import json
 import math
 import zipfile
+import zlib
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -29,9 +30,9 @@ from palmgate.vision.landmarks import Landmarks, Side
 _FOR_SKIN = (
     *(cv2.IMWRITE_PNG_COMPRESSION, 1),
     *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
-    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP),
 )
-_FOR_MASKS = cv2.IMWRITE_PNG_BILEVEL, 1
+_FOR_MASKS = cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
 
 
 class _Pose(BaseModel):
@@ -91,7 +92,7 @@ class StoredPlacements(Sequence[Hand]):
 
 
 def dump_model(model: HandModel) -> bytes:
-    return _dump_prototypes(model.prototypes, rule=model.rule)
+    return _dump_prototypes(model.prototypes, 127, rule=model.rule)
 
 
 def load_model(data: bytes, entry: IndexEntry) -> HandModel:
@@ -101,11 +102,12 @@ def load_model(data: bytes, entry: IndexEntry) -> HandModel:
 
 
 def dump_adapted(prototypes: dict[str, Floats], day: date) -> bytes:
-    return _dump_prototypes(prototypes, day=day.isoformat())
+    """Coarse and compressed, so that a hand of five placements stays within its budget."""
+    return zlib.compress(_dump_prototypes(prototypes, 15, day=day.isoformat()))
 
 
 def load_adapted(data: bytes) -> tuple[dict[str, Floats], date]:
-    prototypes, header = _load_prototypes(data)
+    prototypes, header = _load_prototypes(zlib.decompress(data))
     return prototypes, date.fromisoformat(header["day"])
 
 
@@ -120,10 +122,12 @@ def load_entry(data: bytes, side: Side) -> IndexEntry:
     return IndexEntry(_unit_vectors(data[gate.nbytes :], (-1,)), Gate(*gate), side)
 
 
-def _dump_prototypes(prototypes: dict[str, Floats], **about: object) -> bytes:
+def _dump_prototypes(prototypes: dict[str, Floats], levels: int, **about: object) -> bytes:
     shapes = {name: prototype.shape for name, prototype in prototypes.items()}
     header = json.dumps({**about, "shapes": shapes}).encode()
-    return header + b"\n" + b"".join(quantized(each).tobytes() for each in prototypes.values())
+    return (
+        header + b"\n" + b"".join(quantized(each, levels).tobytes() for each in prototypes.values())
+    )
 
 
 def _load_prototypes(data: bytes) -> tuple[dict[str, Floats], Any]:

@@ -48,7 +48,7 @@ class State:
             raise StateError(f"{file} is missing or empty, but its keys remain: {RECOVERY}")
         self.database = Database(file)
         self.snapshots = Snapshots(folder, self.database)
-        self.templates = Templates(self.keyring)
+        self.templates = Templates(self.keyring, self.database)
         self.audit = AuditLog(self.keyring)
         self._writing = threading.RLock()
         self.changes = 0  # of the log, so that a reader can tell when to look

@@ -7,12 +7,13 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, select
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from palmgate.recognition.model import MODEL_VERSION, HandModel
 from palmgate.recognition.search import IndexEntry
 from palmgate.store import formats
+from palmgate.store.database import Database
 from palmgate.store.keys import Keyring, SealError, seal, unseal
 from palmgate.store.tables import EnrolledHand, SealedPart
 from palmgate.vision.arrays import Floats
@@ -27,20 +28,16 @@ class Part(StrEnum):
     ADAPTED = "adapted prototypes"
 
 
-# Built once, and read without the ORM, since someone is waiting at the door.
-_PARTS = select(
-    *(EnrolledHand.uuid, EnrolledHand.person_uuid, EnrolledHand.side, EnrolledHand.model_version),
-    *(SealedPart.part, SealedPart.data),
-).where(
-    SealedPart.hand_uuid == EnrolledHand.uuid,
-    EnrolledHand.uuid.in_(bindparam("keys")),
-    SealedPart.part.in_(bindparam("parts")),
-)
+_PARTS = """
+    SELECT person_uuid, side, model_version, part, data
+    FROM hands JOIN sealed_parts ON hand_uuid = uuid
+    WHERE uuid = ? AND part IN ({})
+"""
 
 
 class Templates:
-    def __init__(self, keyring: Keyring) -> None:
-        self._keyring = keyring
+    def __init__(self, keyring: Keyring, database: Database) -> None:
+        self._keyring, self._database = keyring, database
 
     def save_placements(self, session: Session, hand: EnrolledHand, hands: Sequence[Hand]) -> None:
         self._save(session, hand, Part.PLACEMENTS, formats.dump_placements(hands))
@@ -59,50 +56,49 @@ class Templates:
     def drop_adapted(self, session: Session, key: str) -> None:
         session.execute(delete(SealedPart).filter_by(hand_uuid=key, part=Part.ADAPTED))
 
-    def placements(self, connection: Connection, key: str) -> Sequence[Hand]:
-        for row in _rows(connection, [key], Part.PLACEMENTS):
-            return formats.StoredPlacements(self._open(row))
+    def placements(self, key: str) -> Sequence[Hand]:
+        for person_uuid, _, _, part, sealed in self._rows(key, Part.PLACEMENTS):
+            secret, context = (
+                self._keyring.person_key(person_uuid),
+                _context(part, key, person_uuid),
+            )
+            return formats.StoredPlacements(unseal(secret, sealed, context))
         raise SealError(f"the stored placements of hand {key} are missing")
 
-    def model(self, connection: Connection, key: str) -> HandModel | None:
+    def model(self, key: str) -> HandModel | None:
         """None if it needs rebuilding."""
-        parts = {}
-        for row in _rows(connection, [key], Part.MODEL, Part.ENTRY, Part.ADAPTED):
-            with suppress(SealError):
-                if row.model_version == MODEL_VERSION:
-                    parts[row.part] = self._open(row)
-        if not parts.keys() >= {Part.MODEL, Part.ENTRY}:
+        parts, side = self._cached(key, Part.MODEL, Part.ENTRY, Part.ADAPTED)
+        if side is None or not parts.keys() >= {Part.MODEL, Part.ENTRY}:
             return None
-        entry = formats.load_entry(parts[Part.ENTRY], Side(row.side))
-        model = formats.load_model(parts[Part.MODEL], entry)
+        model = formats.load_model(parts[Part.MODEL], formats.load_entry(parts[Part.ENTRY], side))
         if Part.ADAPTED not in parts:
             return model
         prototypes, day = formats.load_adapted(parts[Part.ADAPTED])
         return replace(model, adapted=prototypes, adapted_on=day)
 
-    def entries(self, connection: Connection, keys: Sequence[str]) -> dict[str, IndexEntry]:
-        """Without those that need rebuilding."""
-        entries = {}
-        for row in _rows(connection, keys, Part.ENTRY):
+    def entry(self, key: str) -> IndexEntry | None:
+        """None if it needs rebuilding."""
+        parts, side = self._cached(key, Part.ENTRY)
+        return formats.load_entry(parts[Part.ENTRY], side) if parts and side else None
+
+    def _cached(self, key: str, *wanted: Part) -> tuple[dict[str, bytes], Side | None]:
+        """Those of the parts that are current and whole, and the hand's side."""
+        parts, side, secret = {}, None, b""
+        for person_uuid, stored_side, version, part, sealed in self._rows(key, *wanted):
+            side = Side(stored_side)
             with suppress(SealError):
-                if row.model_version == MODEL_VERSION:
-                    entries[row.uuid] = formats.load_entry(self._open(row), Side(row.side))
-        return entries
+                if version == MODEL_VERSION:
+                    secret = secret or self._keyring.person_key(person_uuid)
+                    parts[part] = unseal(secret, sealed, _context(part, key, person_uuid))
+        return parts, side
+
+    def _rows(self, key: str, *parts: Part) -> list[Any]:
+        return self._database.rows(_PARTS.format(", ".join("?" * len(parts))), key, *parts)
 
     def _save(self, session: Session, hand: EnrolledHand, part: Part, data: bytes) -> None:
         context = _context(part, hand.uuid, hand.person_uuid)
         sealed = seal(self._keyring.person_key(hand.person_uuid), data, context)
         session.merge(SealedPart(hand_uuid=hand.uuid, part=part, data=sealed))
-
-    def _open(self, row: Row[*tuple[Any, ...]]) -> bytes:
-        key = self._keyring.person_key(row.person_uuid)
-        return unseal(key, row.data or b"", _context(row.part, row.uuid, row.person_uuid))
-
-
-def _rows(
-    connection: Connection, keys: Sequence[str], *parts: Part
-) -> Sequence[Row[*tuple[Any, ...]]]:
-    return connection.execute(_PARTS, {"keys": keys, "parts": parts}).all()
 
 
 def _context(part: str, hand_uuid: str, person_uuid: str) -> str:

@@ -1,6 +1,7 @@
 """A hand in the standard pose, which is all that recognition sees and the store keeps."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,11 +15,14 @@ from palmgate.vision.arrays import (
     cut,
     length,
     normal,
+    scaling,
     shrink,
+    transform,
 )
 from palmgate.vision.landmarks import Landmarks, Side, find_landmarks
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.segmentation import Silhouette, silhouettes
+from palmgate.vision.sharpness import Sharpness
 
 # The standard pose: fingers up, thumb to the left (right hands are mirrored), outer valleys level.
 SPAN_PX = 96
@@ -35,7 +39,6 @@ PALM_TO_IMAGE = affine(PALM_CORNER, *np.eye(2))
 FINGER_PX = (36, 132)
 FINGER_SKIP_PX = 8  # the rounded tip, and the nail that may show behind it
 FINGER_LENGTH_PX = 126  # every finger is stretched to this
-_STRIP_PX = 53
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,10 @@ class Hand:
     @property
     def palm(self) -> Image:
         return self.image[PALM_AREA] if self.shape else self.image
+
+    @cached_property
+    def sharpness(self) -> Sharpness:
+        return Sharpness.of(self.palm)
 
     def patches(self, jitter: Floats | None = None) -> Patches:
         """`jitter` transforms each patch about its center, for the bootstrap."""
@@ -122,21 +129,28 @@ def saturated_share(palm: Image) -> float:
     return np.count_nonzero(palm >= SATURATED_LEVEL) / palm.size
 
 
-def _resample(frame: Image, channel: int, to_frame: Floats, kept: Image) -> Image:
+def _resample(frame: Image, silhouette: Silhouette, channel: int, to_frame: Floats) -> Image:
+    """Outside the palm, once from a reduced frame is sharp enough."""
+    step = length(to_frame[:2, 0])
+    source, from_source = silhouette.reduced if step > 2.5 else (frame, np.eye(3))
+    plane = cv2.extractChannel(source, channel)
+    reduced, to_plane = shrink(plane, max(round(step / from_source[0, 0] / 1.5), 1))
+    image = cut(reduced, np.linalg.inv(from_source @ to_plane) @ to_frame, SIZE_PX)
+    image[PALM_AREA] = _resample_palm(frame, channel, to_frame @ PALM_TO_IMAGE)
+    return image
+
+
+def _resample_palm(frame: Image, channel: int, to_frame: Floats) -> Image:
     """Turning at twice the size, then averaging, keeps creases sharp."""
-    plane = cv2.extractChannel(frame, channel)
+    corners = transform(to_frame, (PALM_PX + 8) * np.indices((2, 2)).reshape(2, -1).T - 4)
+    left, top = np.clip(corners.min(axis=0), 0, np.subtract(frame.shape[1::-1], 8)).astype(int)
+    right, bottom = np.maximum(corners.max(axis=0), (left + 8, top + 8)).astype(int)
+    plane = cv2.extractChannel(frame[top:bottom, left:right], channel)
     reduced, to_plane = shrink(plane, max(length(to_frame[:2, 0]) / 3, 1))
-    to_reduced = np.linalg.inv(to_plane) @ to_frame
-    image = np.zeros_like(kept)
-    for top in range(0, len(kept), _STRIP_PX):  # in strips, since most of the rest is dropped
-        left, _, width, _ = cv2.boundingRect(strip := kept[top : top + _STRIP_PX])
-        if width:
-            to_strip = to_reduced @ ((0.5, 0, left - 0.25), (0, 0.5, top - 0.25), (0, 0, 1))
-            double = cut(reduced, to_strip, (2 * width, 2 * len(strip)))
-            image[top : top + _STRIP_PX, left : left + width] = cv2.resize(
-                double, (width, len(strip)), interpolation=cv2.INTER_AREA
-            )
-    return image * kept
+    from_reduced = affine(np.array([left, top]), *np.eye(2)) @ to_plane
+    to_reduced = np.linalg.inv(from_reduced) @ to_frame @ scaling(0.5, 0.5)
+    double = cut(reduced, to_reduced, (2 * PALM_PX, 2 * PALM_PX))
+    return cv2.resize(double, (PALM_PX, PALM_PX), interpolation=cv2.INTER_AREA)
 
 
 def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand:
@@ -157,10 +171,10 @@ def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand
     kept[PALM_AREA] = 1
     kept = cv2.dilate(kept, np.ones((2 * PADDING_PX + 1,) * 2, np.uint8))
     # Green shows creases best. In too much light, blue is the last to burn out.
-    image = _resample(frame, 1, to_frame, kept)
+    image = _resample(frame, silhouette, 1, to_frame)
     if (burnt := saturated_share(image[PALM_AREA])) > MAX_BURNT_GREEN:
-        blue = _resample(frame, 0, to_frame, kept)
+        blue = _resample(frame, silhouette, 0, to_frame)
         image = blue if saturated_share(blue[PALM_AREA]) < burnt / 2 else image
     frame_size = frame.shape[1], frame.shape[0]
     landmarks = marks.moved(np.linalg.inv(to_frame))
-    return Hand(image, Shape(mask, landmarks, marks.side, to_frame, frame_size))
+    return Hand(image * kept, Shape(mask, landmarks, marks.side, to_frame, frame_size))

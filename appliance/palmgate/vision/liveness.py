@@ -14,7 +14,7 @@ import numpy as np
 from palmgate.errors import PalmgateError
 from palmgate.vision.arrays import Floats, Image, cut, length, unit
 from palmgate.vision.hand import PALM_AREA, SIZE_PX, Shape
-from palmgate.vision.quality import band
+from palmgate.vision.sharpness import band
 
 GAMMA = 2.2
 FINGER_RADIUS_PX = 15  # in the standard pose

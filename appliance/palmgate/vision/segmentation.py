@@ -44,6 +44,7 @@ class Silhouette:
     center: Floats  # of the largest circle that fits in the mask
     radius_px: float
     to_frame: Floats
+    reduced: tuple[Image, Floats]  # the frame at half its size if it is large, and the map back
 
 
 def silhouettes(frame: Image) -> Iterator[Silhouette]:
@@ -70,7 +71,9 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
             center, radius = inscribed_circle(fill_holes(mask))
             if radius > PALM_RADIUS_PX / 2:
                 to_frame = half_to_frame @ to_source
-                yield Silhouette(mask, skinness, brightness, center, radius, to_frame)
+                yield Silhouette(
+                    mask, skinness, brightness, center, radius, to_frame, (half, half_to_frame)
+                )
 
 
 def shows_hand(frame: Image) -> bool:

@@ -1,0 +1,36 @@
+"""How much fine detail a palm has, beside its coarse detail."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image
+
+
+@dataclass(frozen=True)
+class Sharpness:
+    focus: float  # in the softest quarter, since a smear blurs only a part
+    grain: float  # in the whole palm; cloth has too much
+
+    @classmethod
+    def of(cls, palm: Image) -> "Sharpness":
+        fine, coarse = (_by_region(np.abs(band(palm, sigma))) + 1e-7 for sigma in (0.8, 2.5))
+        ratios = (fine / coarse).ravel()
+        if palm.max() >= SATURATED_LEVEL:  # the soft rim of a wet patch is not the camera's blur
+            burnt = (palm >= SATURATED_LEVEL).view(np.uint8)
+            glaring = cv2.dilate(burnt, np.ones((25, 25), np.uint8)).astype(np.float32)
+            clear = _by_region(glaring).ravel() < 0.25
+            ratios = ratios[clear] if clear.mean() > 0.25 else ratios
+        lower_quartile = np.interp((len(ratios) - 1) / 4, np.arange(len(ratios)), np.sort(ratios))
+        return cls(float(lower_quartile), float(fine.sum() / coarse.sum()))
+
+
+def band(palm: Image, sigma_px: float) -> Floats:
+    """Relative changes of brightness, over one octave of sizes."""
+    log = np.log(palm.astype(np.float32) + 4)
+    return cv2.GaussianBlur(log, (0, 0), sigma_px) - cv2.GaussianBlur(log, (0, 0), 2 * sigma_px)
+
+
+def _by_region(values: Floats) -> Floats:
+    return cv2.resize(values, (8, 8), interpolation=cv2.INTER_AREA)
