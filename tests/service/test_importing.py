@@ -91,6 +91,8 @@ def test_another_date_or_an_option_settles_an_ambiguous_one():
         ("2,B,,55", "card 55 is also on line 2"),
         ("2,B,,66", "card 66 belongs to 7"),
         ("2,B,,1.23E+11", "rounded the card"),
+        ("2,B,,95:24:00", "card for a time"),
+        ("2,B,,3.975", "card for a time"),
         (",B", "ID cannot be empty"),
         ("Total: 1", "name is missing"),
         ("2,B,Stuff", "no group 'Stuff'"),

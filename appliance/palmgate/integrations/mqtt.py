@@ -63,11 +63,15 @@ class MqttLink:
                     self._publish(client)
             except Exception as error:  # paho lets a garbled stream raise almost anything
                 if not self._stopping.is_set():
-                    # The first cause only: they alternate, and each would be logged.
-                    fault = f"the broker cannot be used: {self._refusal or error}"
-                    self._site.report("mqtt", self._site.faults.get("mqtt", fault))
+                    self._report(f"the broker cannot be used: {self._refusal or error}")
                 self._stopping.wait(RETRY_S[min(self._failures, len(RETRY_S) - 1)])
                 self._failures += 1
+
+    def _report(self, fault: str) -> None:
+        """Only an outage's first cause is logged, since causes can take turns for days."""
+        if "mqtt" in self._site.faults:
+            self._site.faults["mqtt"] = fault
+        self._site.report("mqtt", fault)
 
     @contextmanager
     def _connected(self) -> Iterator[Client]:

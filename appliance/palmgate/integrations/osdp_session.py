@@ -13,7 +13,7 @@ from palmgate.integrations.osdp_line import Line
 from palmgate.integrations.osdp_signals import follow_buzzer, follow_led
 from palmgate.service.kiosk import Kiosk
 from palmgate.service.pairing import KEY_BYTES, panel_key, store_panel_key
-from palmgate.service.panel import Panel, Pass
+from palmgate.service.panel import Beeps, Panel, Pass
 
 SILENT_S = 3.0  # without a poll, after which the panel counts as offline
 CAPABILITIES = (
@@ -31,7 +31,7 @@ class Session:
         settings, key = site.settings.osdp, panel_key(site)
         self.has_key, self.is_pairing = key is not None, panel.is_pairing
         self._waiting: Pass | None = None
-        self._told_tamper = False
+        self._told_tamper = self._is_closing = False
         self.line = Line(str(settings.device), settings.baud, self._before_reading)
         info = osdp.PDInfo(
             settings.address,
@@ -54,14 +54,14 @@ class Session:
     @property
     def is_online(self) -> bool:
         """Never while pairing, when anyone on the line has the key."""
-        return self.is_polled and not self.is_pairing and self._device.is_sc_active()
+        is_open = not (self.is_pairing or self._is_closing)
+        return is_open and self.is_polled and self._device.is_sc_active()
 
     def close(self) -> None:
-        self._device.stop()
-        self._panel.is_online = False
-        self._device.flush_events()
-        self._device.set_command_handler(None)
-        self._device.set_event_completion_handler(None)
+        with self._device.lock:
+            self._is_closing, self._panel.is_online = True, False
+            self._device.flush_events()
+        self._device.teardown()
         self.line.close()
 
     def _before_reading(self) -> None:
@@ -77,7 +77,8 @@ class Session:
         if is_online and self._told_tamper != (status := self._status())[0]:
             self._told_tamper = bool(status[0])
             self._device.submit_event(events.Status(type=StatusReportType.Local, report=status))
-        self._told_tamper &= is_online  # a panel that comes back is told again
+        if not is_online:  # a panel that comes back is told again, and starts in silence
+            self._told_tamper, self._panel.beeps = False, Beeps(self._panel.beeps.number)
 
     def _on_completion(self, event: osdp.Event, status: CompletionStatus) -> None:
         if isinstance(event, events.CardRead):

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from palmgate.access.policy import Mode
 from palmgate.recognition import rules
+from palmgate.recognition.tail import MAX_TIGHTENING
 from palmgate.service.site import Site
 from palmgate.service.slipping import Slipping
 from palmgate.service.threshold_check import last_check, stranger_chance
@@ -44,7 +45,7 @@ def matching(site: Site) -> Matching:
 
 def matching_warnings(site: Site, hand_count: int) -> dict[str, str]:
     warnings, check = {}, last_check(site)
-    if check and check.tail and check.tail.excess(hand_count or 1) > site.hands.tightening > 0:
+    if check and check.tail and check.tail.demand(hand_count or 1) > MAX_TIGHTENING:
         warnings["threshold"] = (
             "hands here are more alike than tightening can make up for: "
             "add a PIN, clean the camera, and have people enroll again"

@@ -70,6 +70,10 @@ def _details(row: Row, order: DateOrder | None) -> Details:
             raise PersonError(
                 f"a spreadsheet rounded the {column} to {row[column]}: format it as text"
             )
+    if re.fullmatch(r"\d+:\d\d:\d\d( [AP]M)?|\d+[.,]\d{3,}", row.get("card", "")):
+        raise PersonError(
+            f"a spreadsheet took the card for a time, {row['card']}: format it as text"
+        )
     values: dict[str, object] = {
         name: row[name] or None for name in ("name", "group") if name in row
     }

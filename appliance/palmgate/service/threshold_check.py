@@ -23,6 +23,7 @@ from palmgate.store.tables import EnrolledHand, Fact
 CHECK_FACT = "threshold check"
 CHECK_EVERY = timedelta(days=1)
 MAX_PROBES = 300
+TAIL_SHARE = 0.01
 GROUP_HANDS = 40  # compared with each other; few enough that the door never waits long
 PAUSE_S = 0.002  # between probes, since a lock that is taken again at once lets nobody in
 
@@ -47,10 +48,12 @@ def check_if_due(site: Site) -> None:
 def check_threshold(site: Site, actor: str) -> None:
     """It may tighten the threshold, and never loosens it."""
     scores = np.array([score for row in islice(_impostor_rows(site), MAX_PROBES) for score in row])
-    check = Check(at=site.clock.now().wall, comparisons=len(scores), tail=Tail.fit(scores))
+    check = Check(
+        at=site.clock.now().wall, comparisons=len(scores), tail=Tail.fit(scores, TAIL_SHARE)
+    )
     site.state.set_fact(CHECK_FACT, check.model_dump_json())
     with site.turn:
-        excess = check.tail.excess(len(site.hands.gallery.index.keys) or 1) if check.tail else 0
+        excess = check.tail.demand(len(site.hands.gallery.index.keys) or 1) if check.tail else 0
         wanted = min(float(np.ceil(100 * excess)) / 100, MAX_TIGHTENING)
         if wanted > site.hands.tightening:
             reason = f"threshold tightened by {wanted:g}: this site's hands are unusually alike"
