@@ -29,7 +29,8 @@ def test_the_index_finds_tongji_among_ten_thousand():
 
     def listed(sample):
         probe = Probe(photos.usable[sample])
-        return [sample.hand in index.shortlist(probe) for index in (gallery.index, large)]
+        top_ten = gallery.index.shortlist(probe)[:10]
+        return sample.hand in top_ten, sample.hand in large.shortlist(probe)
 
     in_top_ten, among_many = np.array(each(listed, trial.probes)).T
     # An exhaustive search finds no more than these, since a score does not depend on the list.

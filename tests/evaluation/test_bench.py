@@ -23,7 +23,7 @@ def test_bench_reports_every_figure_and_keeps_a_site_that_only_a_demo_may_serve(
 
 
 def test_the_two_step_search_finds_hands_through_additions_and_removals(monkeypatch):
-    monkeypatch.setattr(search, "LONGLIST", 12)
+    monkeypatch.setattr(search, "LONGLIST", 20)
     made = {str(number): filler(number) for number in range(60)}
     parts = [Index.of([(key, model.entry)]) for key, (model, _) in made.items()]
     index = Index.joined([Index.of([]), *parts]).without(["0", "30", "unknown"])

@@ -12,7 +12,7 @@ from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import saturated_share
 
-LEARNING_SCORE = 2.5
+LEARNING_SCORE = 2.0  # over every threshold, and five times the best impostor seen
 MAX_SATURATED = 0.01
 # Of the new attempt and of the enrollment prototype, in each step. The second is the bound.
 NEW_SHARE, ENROLLMENT_SHARE = 0.25, 0.15

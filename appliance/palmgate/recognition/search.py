@@ -17,7 +17,7 @@ from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side
 
 LONGLIST = 500
-SHORTLIST = 10
+SHORTLIST = 16
 OTHER_SIDE_DISTANCE = 5 * GATE_LIMIT  # a left hand is never a right one
 _ROW = np.dtype(
     [
