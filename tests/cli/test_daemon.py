@@ -112,7 +112,7 @@ def test_other_sites_cannot_reach_the_daemon_through_a_browser(state, start_daem
 def test_real_hardware_is_never_simulated_and_never_serves_a_demo(state):
     config = state / "palmgate.toml"
     config.write_text("[gpio]\nchip = 99")
-    assert "GPIO chip 99" in error_line(palmgate("--state", state, "serve", "--port", "0"))
+    assert "no GPIO chip" in error_line(palmgate("--state", state, "serve", "--port", "0"))
     sql(state, "INSERT INTO facts VALUES ('demo', 'yes')")
     assert "demo's people" in error_line(palmgate("--state", state, "serve", "--port", "0"))
 

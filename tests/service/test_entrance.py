@@ -152,6 +152,7 @@ def test_wrong_pins_lock_out_any_id_alike_even_across_a_restart(at_door, state, 
         clock.reboot(clock.time, synchronized=True)
         at_door = Visitor(open_site(state, clock))
         assert at_door.pin("0000", typed_id) == expected
+    at_door.site.is_simulated = True
     with closing(at_door.site):
         assert at_door.pin("1234", typed_id) == "locked_out"
         assert at_door.hand(ALICE) == "007"

@@ -56,11 +56,8 @@ def test_removal_leaves_no_byte_of_the_person_anywhere(state, tmp_path):
         assert len(found(state, traces)) == 4
         privacy.remove_person(site, "007", "test")
         assert found(state, traces) == set()
-        assert (
-            len(site.hands.gallery.no_hands())
-            == site.hands._cached_model.cache_info().currsize + 1
-            == 1
-        )
+        (bobs,) = site.hands.gallery.index.keys
+        assert set(site.hands._models) <= {bobs}
         assert recognizing.identify(site, hand(ALICE)).outcome == "reject"
         assert recognizing.identify(site, hand(BOB)).person == "7"
 

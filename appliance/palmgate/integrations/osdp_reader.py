@@ -46,7 +46,7 @@ class OsdpReader:
         while not (self._stopping.wait(STEP_S) or panel.key_changed.is_set()):
             if session.line.failure:
                 raise session.line.failure
-            if session.line.withheld_an_answer or session.is_pairing != panel.is_pairing:
+            if session.is_outdated:
                 return
             if session.is_online:
                 worked_at = time.monotonic()

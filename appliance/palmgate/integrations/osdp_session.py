@@ -1,5 +1,6 @@
 """One life of libosdp's peripheral device, under one key or open for pairing."""
 
+import math
 import os
 import queue
 import time
@@ -30,6 +31,7 @@ class Session:
         self._kiosk, self._panel, site = kiosk, panel, kiosk.site
         settings, key = site.settings.osdp, panel_key(site)
         self.has_key, self.is_pairing = key is not None, panel.is_pairing
+        self._keyed_at = -math.inf
         self._waiting: Pass | None = None
         self._told_tamper = self._is_closing = False
         self.line = Line(str(settings.device), settings.baud, self._before_reading)
@@ -56,6 +58,14 @@ class Session:
         """Never while pairing, when anyone on the line has the key."""
         is_open = not (self.is_pairing or self._is_closing)
         return is_open and self.is_polled and self._device.is_sc_active()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Not while a panel tries its new key: cut off then, it may wait minutes to try again."""
+        since_keyed_s = time.monotonic() - self._keyed_at
+        is_trying = since_keyed_s < (0.5 if self._device.is_sc_active() else SILENT_S)
+        is_changed = self.is_pairing != self._panel.is_pairing and not is_trying
+        return is_changed or self.line.withheld_an_answer
 
     def close(self) -> None:
         with self._device.lock:
@@ -101,7 +111,7 @@ class Session:
                     store_panel_key(self._kiosk.site, command.data, "panel")
                 except PalmgateError as error:
                     raise osdp.NakError(osdp.NakCode.Record) from error
-                self._panel.pairing_until = 0
+                self._panel.pairing_until, self._keyed_at = 0, time.monotonic()
             case commands.Status(type=StatusReportType.Local):
                 return commands.Status(type=StatusReportType.Local, report=self._status())
             case commands.LED() if not self.is_pairing:
