@@ -10,7 +10,6 @@ from osdp import commands
 from integrations.peers import KEY
 from palmgate.access.details import Details
 from palmgate.service import pairing, people
-from palmgate.service.panel import FRESH_S
 from support import ALICE, BOB, STRANGER, error_line, frame, open_site, palmgate, wait_until
 
 KNOWN_VECTOR = "00101101000000001010001000"
@@ -106,14 +105,12 @@ def test_a_match_made_as_the_line_drops_is_never_delivered_late(daemon, panel, d
         return write(buf)
 
     panel.write = drop_at_this_poll
-    wait_until(lambda: outcomes(daemon))
-    time.sleep(FRESH_S + 0.5)
+    wait_until(lambda: (daemon.screen()["result"] or {}).get("message") == "panel_offline")
     setattr(panel, direction, True)
     daemon.http.post("/sim/door", json={"tampered": True})
     wait_until(panel.tampers)  # which was queued after the card
     assert panel.cards() == []
-    if direction == "speaks":
-        assert outcomes(daemon) == [("denied", "007", "panel_offline")]
+    wait_until(lambda: outcomes(daemon)[-1:] == [("denied", "007", "panel_offline")])
 
 
 def test_a_silent_or_garbled_line_shows_as_offline_and_recovers(daemon, panel):
@@ -141,11 +138,19 @@ def test_the_default_key_works_only_while_pairing(state, daemon, panel, start_da
     daemon.cli("panel", "pair")
     assert daemon.place(frame(ALICE))["reason"] == "panel_offline"
     connect(daemon, panel, new_key, ())
+    daemon.place(frame(ALICE))
+    assert wait_until(panel.cards) == [KNOWN_VECTOR]
+    for key in (KEY, None):
+        panel.start(key, ())
+        wait_until(lambda: not daemon.screen()["panel"]["online"])
+        time.sleep(1)
+        assert daemon.place(frame(ALICE))["reason"] == "panel_offline"
+    panel.stop()
     daemon.close()
     assert new_key not in (state / "palmgate.db").read_bytes()
     connect(daemon := start_daemon(state, panel.settings), panel, new_key)
     daemon.place(frame(ALICE))
-    assert wait_until(panel.cards) == [KNOWN_VECTOR]
+    wait_until(lambda: panel.cards() == [KNOWN_VECTOR] * 2)
 
 
 def test_a_key_is_made_for_the_panel_and_a_public_one_is_refused(daemon, panel):

@@ -123,7 +123,12 @@ def test_the_fitted_tail_predicts_an_exponential_one():
     at_search = rules.search_threshold(5000) + tail.excess(5000)
     assert 5000 * tail.far(at_search) == pytest.approx(rules.MAX_SEARCH_FAR)
     assert Tail.fit(np.zeros(150)) is None
-    assert tail.demand(1) == tail.excess(1) > replace(tail, start=0, scale=0.14, count=20).demand(1) == 0
+    assert (
+        tail.demand(1)
+        == tail.excess(1)
+        > replace(tail, start=0, scale=0.14, count=20).demand(1)
+        == 0
+    )
 
 
 def add_lookalikes(site, count):

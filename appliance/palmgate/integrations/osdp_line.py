@@ -1,5 +1,6 @@
 """The serial line under libosdp."""
 
+import binascii
 import math
 import os
 import time
@@ -7,6 +8,9 @@ from collections.abc import Callable
 
 import osdp
 import serial
+
+_START, _IS_CRC, _SEQUENCE = 0x53, 0x04, 0x03
+_NAK_SECURITY = bytes([0x41, 0x06])
 
 
 class Line(osdp.Channel):
@@ -16,13 +20,13 @@ class Line(osdp.Channel):
         self._port = serial.Serial(device, baud, timeout=0, exclusive=True)
         self._before_reading = before_reading
         self._last_answer, self._repeat_until = b"", math.inf
+        self._on_withheld: Callable[[], None] | None = None
         self.answered_at = -math.inf  # noise and other readers' traffic get no answer
         self.failure: OSError | None = None
-        self.withheld_an_answer = False
 
-    def limit_repeats(self, until: float) -> None:
+    def limit_repeats(self, until: float, on_withheld: Callable[[], None]) -> None:
         """Of the last answer. A panel that missed it would go on asking for many seconds."""
-        self._repeat_until = until
+        self._repeat_until, self._on_withheld = until, on_withheld
 
     def read(self, max_bytes: int) -> bytes:
         self._before_reading()
@@ -37,8 +41,10 @@ class Line(osdp.Channel):
         if buf != self._last_answer:
             self._last_answer, self._repeat_until = bytes(buf), math.inf
         if time.monotonic() > self._repeat_until:
-            self.withheld_an_answer = True
-            return -1
+            buf = _refusal_in_place_of(self._last_answer)
+            if on_withheld := self._on_withheld:
+                self._on_withheld = None
+                on_withheld()
         try:
             written = os.write(self._port.fileno(), buf)
         except OSError as error:
@@ -52,3 +58,13 @@ class Line(osdp.Channel):
 
     def close(self) -> None:
         self._port.close()
+
+
+def _refusal_in_place_of(answer: bytes) -> bytes:
+    """It makes a panel renew the secure channel. After silence, it would wait for minutes."""
+    mark, _, frame = answer.partition(bytes([_START]))
+    address, control = frame[0], frame[3] & (_IS_CRC | _SEQUENCE)
+    body = bytes([_START, address, 9 if control & _IS_CRC else 8, 0, control]) + _NAK_SECURITY
+    if control & _IS_CRC:
+        return mark + body + binascii.crc_hqx(body, 0x1D0F).to_bytes(2, "little")
+    return mark + body + bytes([-sum(body) % 256])

@@ -1,12 +1,24 @@
-"""One life of libosdp's peripheral device, under one key or open for pairing."""
+"""One life of libosdp's peripheral device, under one key or open for pairing.
 
-import math
+A panel may stay away for minutes when a session ends, so one that pairs goes on afterwards. libosdp
+then no longer refuses plain text, and this does.
+"""
+
 import os
 import queue
 import time
+from functools import partial
 
 import osdp
-from osdp import Capability, CompletionStatus, LibFlag, StatusReportType, commands, events
+from osdp import (
+    Capability,
+    CompletionStatus,
+    LibFlag,
+    NotificationType,
+    StatusReportType,
+    commands,
+    events,
+)
 
 from palmgate.access.door import DoorEvent
 from palmgate.errors import PalmgateError
@@ -31,15 +43,18 @@ class Session:
         self._kiosk, self._panel, site = kiosk, panel, kiosk.site
         settings, key = site.settings.osdp, panel_key(site)
         self.has_key, self.is_pairing = key is not None, panel.is_pairing
-        self._keyed_at = -math.inf
         self._waiting: Pass | None = None
         self._told_tamper = self._is_closing = False
+        self._is_secure = False  # under a key other than the default one
         self.line = Line(str(settings.device), settings.baud, self._before_reading)
         info = osdp.PDInfo(
             settings.address,
             self.line,
             scbk=key or os.urandom(KEY_BYTES),  # so that the panel finds it, and no more
-            flags=[LibFlag.InstallMode if self.is_pairing else LibFlag.EnforceSecure],
+            flags=[
+                LibFlag.InstallMode if self.is_pairing else LibFlag.EnforceSecure,
+                LibFlag.EnableNotification,
+            ],
             id=osdp.PdId(serial_number=int.from_bytes(site.state.keyring.derive("serial")[:4])),
             baud_rate=settings.baud,
         )
@@ -55,17 +70,12 @@ class Session:
 
     @property
     def is_online(self) -> bool:
-        """Never while pairing, when anyone on the line has the key."""
-        is_open = not (self.is_pairing or self._is_closing)
-        return is_open and self.is_polled and self._device.is_sc_active()
+        return self._is_secure and self.is_polled and not (self.is_pairing or self._is_closing)
 
     @property
     def is_outdated(self) -> bool:
-        """Not while a panel tries its new key: cut off then, it may wait minutes to try again."""
-        since_keyed_s = time.monotonic() - self._keyed_at
-        is_trying = since_keyed_s < (0.5 if self._device.is_sc_active() else SILENT_S)
-        is_changed = self.is_pairing != self._panel.is_pairing and not is_trying
-        return is_changed or self.line.withheld_an_answer
+        with self._device.lock:
+            return self.is_pairing != self._panel.is_pairing
 
     def close(self) -> None:
         with self._device.lock:
@@ -99,24 +109,33 @@ class Session:
     def _settle(self, *, is_sent: bool) -> None:
         if card := self._waiting:
             if is_sent:
-                self.line.limit_repeats(card.expires_at)
+                missed = partial(self._panel.settle, card, is_sent=False)
+                self.line.limit_repeats(card.expires_at, missed)
             self._waiting = None
             self._panel.settle(card, is_sent=is_sent)
 
     def _on_command(self, command: osdp.Command) -> osdp.Command | None:
         self._device.command_queue = queue.Queue()  # the library keeps every one, keys included
         match command:
-            case commands.Keyset():
+            case commands.Notification(type=NotificationType.SecureChannelStatus):
+                # It comes before the poll that ended the channel is answered.
+                self._is_secure = command.active and not command.scbk_d
+                self._device.flush_events()
+            case commands.Notification():
+                pass
+            case commands.Keyset() if self._is_secure or self._panel.is_pairing:
                 try:
                     store_panel_key(self._kiosk.site, command.data, "panel")
                 except PalmgateError as error:
                     raise osdp.NakError(osdp.NakCode.Record) from error
-                self._panel.pairing_until, self._keyed_at = 0, time.monotonic()
+                self._panel.pairing_until, self.is_pairing, self.has_key = 0, False, True
+            case _ if not self._is_secure:
+                raise osdp.NakError(osdp.NakCode.Record)
             case commands.Status(type=StatusReportType.Local):
                 return commands.Status(type=StatusReportType.Local, report=self._status())
-            case commands.LED() if not self.is_pairing:
+            case commands.LED():
                 follow_led(self._panel, command)
-            case commands.Buzzer() if not self.is_pairing:
+            case commands.Buzzer():
                 follow_buzzer(self._panel, command)
             case _:
                 raise osdp.NakError(osdp.NakCode.Record)
