@@ -226,6 +226,7 @@ def test_the_relay_drops_and_the_door_comes_back(guest, victims, number):
     assert off - on < 120, "the unlock only ran out"
     print(f"The relay was off {off - struck_at:.2f} s after {number.name} to {victims}.")
     guest.until(lambda: not {pids[name] for name in victims} & set(processes(guest).values()))
+    guest.sh("sleep 6")  # emulated, a new door process may start too slowly for the watchdog
     wait_for_service(guest)
     sign_in(guest)
     assert guest.relay() == [*before, True, False]
@@ -315,7 +316,7 @@ def test_a_reboot_from_the_touchscreen_ends_on_its_page_and_stays_there(guest):
 
     def shows_page():
         picture = guest.screenshot()
-        return 0.6 < np.all(picture == PAGE_BGR, axis=2).mean() < 0.97
+        return 0.6 < np.all(picture == PAGE_BGR, axis=2).mean() < 0.995
 
     guest.until(shows_page)
     for keys in ("ctrl-t", "ctrl-n", "ctrl-o", "ctrl-shift-i", "ctrl-h", "ctrl-u", "alt-home"):

@@ -10,7 +10,7 @@ from palmgate.cli.doctor import relay_safety
 from palmgate.settings import Settings, load_settings
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.host import LinuxHost
-from palmgate_systemd import remote_access
+from palmgate_systemd import remote_access, screen_watch
 from palmgate_systemd.boot_config import pins_held_low, with_safe_outputs
 from palmgate_systemd.helper import choose_volume
 from support import error_line, lines, palmgate
@@ -140,3 +140,18 @@ def test_the_helpers_refusal_reaches_the_admin(tmp_path):
         with pytest.raises(DeviceError, match="does not do that"):
             LinuxHost(tmp_path / "s").set_time(datetime(1970, 1, 2, tzinfo=UTC))
         thread.join()
+
+
+def test_the_screens_watch_ends_only_once_no_page_asks(state, start_daemon, monkeypatch):
+    monkeypatch.setattr(screen_watch, "PATIENCE_S", 3)
+    monkeypatch.setattr(screen_watch, "LOOK_EVERY_S", 0.1)
+    daemon = start_daemon(state)
+    screen_watch.watch(daemon.url)
+    daemon.screen()
+    (
+        watching := threading.Thread(target=screen_watch.watch, args=[daemon.url], daemon=True)
+    ).start()
+    watching.join(5)
+    assert watching.is_alive()
+    daemon.close()
+    watching.join()

@@ -1,5 +1,6 @@
 """What the public screen may know. It gets no score, and nothing that shows which IDs exist."""
 
+import math
 import time
 from dataclasses import dataclass
 
@@ -61,6 +62,7 @@ class ScreenState:
 class Screen:
     def __init__(self, kiosk: Kiosk) -> None:
         self._kiosk = kiosk
+        self.asked_at = -math.inf
         self._last: tuple[Shown, float] | None = None
         kiosk.entrance.on_attempt.append(self._show)
 

@@ -18,6 +18,7 @@ from palmgate.web.context import TheParts, TheSite
 
 LOOK_EVERY_S, IDLE_LOOK_EVERY_S = 0.05, 0.2
 ANSWER_EVERY_S = 1.0  # at least, so that the page can tell silence from calm
+SHOWN_WITHIN_S = 10.0
 PREVIEW_PX = 640
 LIT_BGR = (154, 227, 95)
 routes = APIRouter(prefix="/api/screen", tags=["walk-up screen"])
@@ -39,13 +40,21 @@ class Update:
 async def watch(request: Request, site: TheSite, seen: int | None = None) -> Update:
     """Answers as soon as the state differs from the version that was `seen`."""
     screen: Screen = request.app.state.screen
-    answer_at = time.monotonic() + ANSWER_EVERY_S
+    screen.asked_at = time.monotonic()
+    answer_at = screen.asked_at + ANSWER_EVERY_S
     while True:
         state = screen.state()
         if (version := zlib.crc32(repr(state).encode())) != seen or time.monotonic() > answer_at:
             break
         await asyncio.sleep(IDLE_LOOK_EVERY_S if state.placement == "none" else LOOK_EVERY_S)
     return Update(version, site.clock.system.wall(), state)
+
+
+@routes.get("/is-shown")
+async def is_shown(request: Request) -> bool:
+    """Whether a page has asked for the state lately."""
+    screen: Screen = request.app.state.screen
+    return time.monotonic() - screen.asked_at < SHOWN_WITHIN_S
 
 
 @routes.get("/is-new")
