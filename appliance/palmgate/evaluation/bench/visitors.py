@@ -15,7 +15,7 @@ from palmgate_hardware.sim.hands import photograph
 
 PHOTO_PX = (1600, 1200)
 # With these, a generated photo takes about as long to decode as one of COEP's.
-NOISE_LEVELS, JPEG_QUALITY = 2.0, 90
+NOISE_LEVELS, JPEG_QUALITY = 4.0, 90
 GENERATED_PROBES = 2
 
 
