@@ -310,6 +310,9 @@ def test_removal_and_upgrade_keep_the_site(guest):
 
 
 def test_a_reboot_from_the_touchscreen_ends_on_its_page_and_stays_there(guest):
+    # The earlier boots mask the screen, so the install just before could not enable it.
+    unit = "/usr/lib/systemd/system/palmgate-screen.service"
+    guest.sh(f"ln -sf {unit} /etc/systemd/system/multi-user.target.wants/")
     guest.admin("POST", "reboot")
     guest.process.wait(300)
     boot(guest, with_screen=True)
