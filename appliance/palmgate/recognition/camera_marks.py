@@ -5,7 +5,7 @@ give themselves away by standing still: two photos then agree at the same place 
 although the hands in them lie differently.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import cv2
@@ -14,7 +14,7 @@ import numpy as np
 from palmgate.recognition.channels import PALM_MEDIUM
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats, cut, scaling
-from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Patches, Shape
+from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Patches, Pose
 
 # Similarities are cosines of the medium line field. Measured on COEP with simulated marks.
 CHANCE_SIMILARITY = 0.06  # a clean camera gives 0, give or take 0.025
@@ -26,15 +26,19 @@ MOVED_PX = 8.0  # distance between palms beyond which no skin lies over itself
 MIN_OVERLAP = 0.6
 
 
+def is_unmoved(probe: Probe, poses: Iterable[Pose], similarity: float) -> bool:
+    """Whether the hand lies as it did at enrollment, so that its own skin stands still too."""
+    if (shape := probe.hand.shape) is None or similarity <= UNMOVED_SIMILARITY:
+        return False
+    return any(_moved_px(shape, pose) < UNMOVED_PX for pose in poses)
+
+
 def marks_explain_match(probe: Probe, placements: Sequence[Hand], similarity: float) -> bool:
-    """Whether the camera's own marks could account for the probe's match with an enrolled hand."""
-    if (shape := probe.hand.shape) is None:
+    """Whether the camera's own marks could account for the match of a hand that has moved."""
+    if probe.hand.shape is None:
         return False
     overlapped = False
     for placement in placements:
-        assert placement.shape
-        if similarity > UNMOVED_SIMILARITY and _moved_px(shape, placement.shape) < UNMOVED_PX:
-            return False
         still = _still_similarity(probe, placement)
         if still is not None:
             if still < CHANCE_SIMILARITY or similarity - still > OWN_SIMILARITY:
@@ -53,7 +57,7 @@ def camera_is_dirty(placements: Sequence[Hand]) -> bool:
     return min((each for each in similarities if each is not None), default=0) > DIRTY_SIMILARITY
 
 
-def through_camera(first: Shape, second: Shape) -> Floats:
+def through_camera(first: Pose, second: Pose) -> Floats:
     """Maps a pixel of the first standard image to where the camera puts it in the second."""
     resize = scaling(*np.divide(second.frame_size_px, first.frame_size_px))
     return np.linalg.inv(second.to_frame) @ resize @ first.to_frame
@@ -71,15 +75,15 @@ def _still_similarity(first: Probe, second: Hand) -> float | None:
     return float((ours * theirs).sum(axis=-1).mean())
 
 
-def _offsets_px(first: Shape, second: Shape) -> tuple[Floats, Floats]:
+def _offsets_px(first: Pose, second: Pose) -> tuple[Floats, Floats]:
     ours, theirs = first.landmarks.moved(through_camera(first, second)), second.landmarks
     tips, valleys = (ours.tips - theirs.tips)[1:], (ours.valleys - theirs.valleys)[1:]
     return np.hypot(*tips.T), np.hypot(*valleys.T)
 
 
-def _moved_px(first: Shape, second: Shape) -> float:
+def _moved_px(first: Pose, second: Pose) -> float:
     return float(np.concatenate(_offsets_px(first, second)).mean())
 
 
-def _palm_moved_px(first: Shape, second: Shape) -> float:
+def _palm_moved_px(first: Pose, second: Pose) -> float:
     return float(_offsets_px(first, second)[1].min())

@@ -15,7 +15,9 @@ ASPECT = 0.5  # a filter reaches twice as far along a line as across it
 # the principal lines, which many people share.
 SOFTNESS = 0.05
 GRAIN_CELLS = 2.5  # a direction that prevails over this distance is grain or streaks, not a line
-_CENTERING = (np.eye(ORIENTATIONS) - 1 / ORIENTATIONS).astype(np.float32)
+# From a cell's column sums to its mean in each direction, less the mean of all directions.
+_CENTERED_MEAN = np.tile(np.eye(ORIENTATIONS, dtype="f") - 1 / ORIENTATIONS, (CELL_PX, 1))
+_CENTERED_MEAN /= CELL_PX**2
 
 
 def line_field(patch: Image, wavelength_px: float) -> Floats:
@@ -34,17 +36,17 @@ def line_field(patch: Image, wavelength_px: float) -> Floats:
     strength = np.sqrt(squares[..., 0] + squares[..., 1])
     scale = 1 / (strength + np.float32(SOFTNESS * median(strength[::2, ::2].ravel()) + 1e-6))
     pairs *= cv2.merge([scale, scale])
-    by_row = _pooling(height) @ pairs.reshape(len(pairs), height, -1)
-    by_column = _pooling(width) @ cv2.merge(list(by_row.reshape(len(pairs), -1, width, 2)))
-    cells = by_column @ _CENTERING
+    cells = _cells(pairs)
     field: Floats = cells - cv2.GaussianBlur(cells, (0, 0), GRAIN_CELLS)
     return field
 
 
-@cache
-def _pooling(size_px: int) -> Floats:
-    """The matrix that averages pixels into cells, along one axis."""
-    return cv2.blur(np.eye(size_px, dtype=np.float32), (1, CELL_PX))[1::CELL_PX].copy()
+def _cells(pairs: Floats) -> Floats:
+    below, right = (-side % CELL_PX for side in pairs.shape[1:3])
+    whole = (cv2.copyMakeBorder(each, 0, below, 0, right, cv2.BORDER_REFLECT_101) for each in pairs)
+    bands = cv2.merge([each.reshape(-1, CELL_PX, *each.shape[1:]).sum(axis=1) for each in whole])
+    cells: Floats = bands.reshape(-1, len(_CENTERED_MEAN)) @ _CENTERED_MEAN
+    return cells.reshape(len(bands), -1, ORIENTATIONS)
 
 
 @cache

@@ -4,7 +4,7 @@ locate -> quality -> geometry gate -> GLVQ per channel -> PBF -> camera marks ->
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from palmgate.recognition import rules
-from palmgate.recognition.camera_marks import marks_explain_match
+from palmgate.recognition.camera_marks import is_unmoved, marks_explain_match
 from palmgate.recognition.channels import PALM_FIELDS, PALM_MEDIUM, Channel
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
 from palmgate.recognition.geometry import GATE_LIMIT
@@ -23,7 +23,7 @@ from palmgate.recognition.no_set import CANDIDATES, SITE_HANDS, generated_protot
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.hand import Hand, locate
+from palmgate.vision.hand import Hand, Pose, locate
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import RetryReason
 
@@ -49,6 +49,8 @@ class HandSource(Protocol):
     def model(self, key: str) -> HandModel: ...
 
     def placements(self, key: str) -> Sequence[Hand]: ...
+
+    def poses(self, key: str) -> Iterable[Pose]: ...
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ class Gallery:
 
     def marks_explain(self, probe: Probe, key: str) -> bool:
         similarity = float(self._similarities(probe, PALM_MEDIUM, [key])[0])
+        if is_unmoved(probe, self.source.poses(key), similarity):
+            return False
         return marks_explain_match(probe, self.source.placements(key), similarity)
 
     def _no_class(
@@ -196,6 +200,9 @@ class HandsInMemory:
 
     def placements(self, key: str) -> Sequence[Hand]:
         return self.enrolled[key][1]
+
+    def poses(self, key: str) -> Iterable[Pose]:
+        return (hand.shape for hand in self.placements(key) if hand.shape)
 
     def gallery(self) -> Gallery:
         return Gallery(Index.of((key, self.model(key).entry) for key in self.enrolled), self)

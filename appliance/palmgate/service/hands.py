@@ -2,7 +2,7 @@
 
 import logging
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from sqlalchemy import select
@@ -14,10 +14,11 @@ from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.search import Index, IndexEntry
 from palmgate.store.database import DatabaseError
+from palmgate.store.formats import StoredPlacements
 from palmgate.store.keys import SealError
 from palmgate.store.state import State
 from palmgate.store.tables import EnrolledHand
-from palmgate.vision.hand import Hand
+from palmgate.vision.hand import Pose
 
 MODELS_IN_MEMORY = 128
 LOADING_STEP = 500  # hands, whose entries are in memory at full precision at one time
@@ -57,11 +58,14 @@ class EnrolledHands:
             self._models.popitem(last=False)
         return self._models[key]
 
-    def placements(self, key: str) -> Sequence[Hand]:
+    def placements(self, key: str) -> StoredPlacements:
         try:
             return self._state.templates.placements(key)
         except SealError as error:
             raise DamagedHandError(key, str(error)) from error
+
+    def poses(self, key: str) -> Iterator[Pose]:
+        return self.placements(key).poses()
 
     def forget_model(self, key: str) -> None:
         self._models.pop(key, None)

@@ -9,7 +9,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
@@ -23,7 +23,7 @@ from palmgate.recognition.model import HandModel
 from palmgate.recognition.rules import Demand
 from palmgate.recognition.search import IndexEntry
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.hand import Hand, Scale, Shape
+from palmgate.vision.hand import Hand, Pose, Scale, Shape
 from palmgate.vision.landmarks import Landmarks, Side
 
 # Skin has no repeats to search for. These are both smaller and quicker than the defaults.
@@ -35,7 +35,7 @@ _FOR_SKIN = (
 _FOR_MASKS = cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
 
 
-class _Pose(BaseModel):
+class _StoredPose(BaseModel):
     side: Side
     tips: list[list[float]]
     valleys: list[list[float]]
@@ -52,7 +52,7 @@ def dump_placements(placements: Sequence[Hand]) -> bytes:
         for number, hand in enumerate(placements):
             shape = hand.shape
             assert shape, "ready-cut palms are for evaluation only"
-            pose = _Pose(
+            pose = _StoredPose(
                 side=shape.side,
                 tips=shape.landmarks.tips.tolist(),
                 valleys=shape.landmarks.valleys.tolist(),
@@ -68,7 +68,7 @@ def dump_placements(placements: Sequence[Hand]) -> bytes:
 
 
 class StoredPlacements(Sequence[Hand]):
-    """Each is decoded when it is asked for, since a decision seldom needs more than the first."""
+    """Each is decoded when it is asked for, since most decisions need only the poses."""
 
     def __init__(self, data: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
@@ -80,15 +80,18 @@ class StoredPlacements(Sequence[Hand]):
         numbers = range(len(self))[position]
         return self._load(numbers) if isinstance(numbers, int) else list(map(self._load, numbers))
 
+    def poses(self) -> Iterator[Pose]:
+        return map(self._pose, range(len(self)))
+
+    def _pose(self, number: int) -> Pose:
+        pose = _StoredPose.model_validate_json(self._archive.read(f"{number}/pose.json"))
+        marks = Landmarks(*map(np.array, (pose.tips, pose.valleys, pose.directions)))
+        return Pose(marks, pose.side, np.array(pose.to_frame), pose.frame_size_px, pose.scale)
+
     def _load(self, number: int) -> Hand:
         read = self._archive.read
-        pose = _Pose.model_validate_json(read(f"{number}/pose.json"))
         image, mask = (_grey(read(f"{number}/{name}.png")) for name in ("image", "mask"))
-        marks = Landmarks(*map(np.array, (pose.tips, pose.valleys, pose.directions)))
-        to_frame = np.array(pose.to_frame)
-        return Hand(
-            image, Shape(mask & 1, marks, pose.side, to_frame, pose.frame_size_px, pose.scale)
-        )
+        return Hand(image, Shape(**vars(self._pose(number)), mask=mask & 1))
 
 
 def dump_model(model: HandModel) -> bytes:

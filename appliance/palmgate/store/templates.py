@@ -56,7 +56,7 @@ class Templates:
     def drop_adapted(self, session: Session, key: str) -> None:
         session.execute(delete(SealedPart).filter_by(hand_uuid=key, part=Part.ADAPTED))
 
-    def placements(self, key: str) -> Sequence[Hand]:
+    def placements(self, key: str) -> formats.StoredPlacements:
         for person_uuid, _, _, part, sealed in self._rows(key, Part.PLACEMENTS):
             secret, context = (
                 self._keyring.person_key(person_uuid),

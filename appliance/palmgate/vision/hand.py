@@ -48,15 +48,21 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Shape:
-    """What a whole hand has and a ready-cut palm lacks."""
+class Pose:
+    """How a hand lay under the camera."""
 
-    mask: Image
     landmarks: Landmarks
     side: Side
     to_frame: Floats  # where the camera saw it, and at what scale
     frame_size_px: tuple[int, int]
     scale: Scale | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape(Pose):
+    """What a whole hand has and a ready-cut palm lacks."""
+
+    mask: Image
 
 
 @dataclass(frozen=True)
@@ -177,4 +183,4 @@ def _standardize(frame: Image, silhouette: Silhouette, found: Landmarks) -> Hand
         image = blue if saturated_share(blue[PALM_AREA]) < burnt / 2 else image
     frame_size = frame.shape[1], frame.shape[0]
     landmarks = marks.moved(np.linalg.inv(to_frame))
-    return Hand(image * kept, Shape(mask, landmarks, marks.side, to_frame, frame_size))
+    return Hand(image * kept, Shape(landmarks, marks.side, to_frame, frame_size, mask=mask))

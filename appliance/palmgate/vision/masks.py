@@ -7,9 +7,11 @@ from palmgate.vision.arrays import Floats, Image, normal, unit
 
 
 def inscribed_circle(mask: Image) -> tuple[Floats, float]:
-    framed = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
+    left, top, width, height = cv2.boundingRect(mask)
+    tight = mask[top : top + height or 1, left : left + width or 1]
+    framed = cv2.copyMakeBorder(tight, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
     _, radius, _, center = cv2.minMaxLoc(cv2.distanceTransform(framed, cv2.DIST_L2, 5))
-    return np.array(center, float) - 1, radius
+    return np.add(center, (left - 1.0, top - 1.0)), radius
 
 
 def fill_holes(mask: Image, max_area_px: float = np.inf) -> Image:
