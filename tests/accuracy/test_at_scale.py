@@ -46,13 +46,13 @@ def test_the_index_finds_tongji_among_ten_thousand():
 def test_adaptation_widens_the_margin_on_a_later_visit():
     (photos, before, _), trial = enrolled("tongji"), door_trial("tongji")
     assert list(trial.hands) == before.index.keys
-    keys, hands = before.index.keys, HandsInMemory(dict(before.source.enrolled))
+    keys, hands = before.index.keys, HandsInMemory(before.source.enrolled)
     after = replace(before, source=hands)
     later = {key: [photos.usable[s] for s in photos.probes if s.hand == key] for key in keys}
     for key in keys:
         for hand in later[key][:5]:
             if learned := adapted(after, Probe(hand), key):
-                hands.enrolled[key] = replace(hands.model(key), adapted=learned), []
+                hands.learned[key] = learned
 
     def scores(sample):
         return after.scores(Probe(photos.usable[sample]), keys, after.no_hands([sample.hand]))
@@ -60,7 +60,7 @@ def test_adaptation_widens_the_margin_on_a_later_visit():
     is_tested = trial.genuine.cumsum(axis=0)[trial.genuine] > 5
     old, is_own = trial.result.scores[is_tested], trial.genuine[is_tested]
     new = np.array(each(scores, compress(trial.probes, is_tested)))
-    print(f"{sum(bool(hands.model(key).adapted) for key in keys)} of {len(keys)} hands adapted")
+    print(f"{len(hands.learned)} of {len(keys)} hands adapted")
     for matrix in (old, new):
         print("genuine lowest, 1%, median:", np.percentile(matrix[is_own], (0, 1, 50)).round(2))
         print(f"highest of {(~is_own).sum()} impostors: {matrix[~is_own].max():.2f}")

@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from palmgate.recognition import camera_marks
+from palmgate.recognition import camera_marks, rules
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import GATED_SCORE, HandsInMemory, acquire
 from palmgate.recognition.placements import EnrollmentError, check_placements
 from palmgate.recognition.probe import Probe
+from palmgate.vision.hand import PALM_AREA, Hand
 from palmgate_hardware.sim.defects import smear
-from support import ALICE, BOB, frame, hand, placements
+from support import ALICE, BOB, STRANGER, frame, hand, placements
 
 MEMBERS = range(1, 21)  # more than a shortlist or the NO set holds
 
@@ -32,6 +33,20 @@ def test_members_are_found_and_strangers_are_not():
         assert gallery.verify(probe, [str(seed)]).outcome == "accept"
         assert gallery.verify(probe, [str(seed % 20 + 1)]).outcome == "reject"
         assert gallery.identify(probe, without=[str(seed)]).outcome == "reject"
+
+
+def test_a_search_drops_only_hands_that_could_not_match():
+    gallery = gallery_of(*MEMBERS)
+    keys, no_hands, kept_count = gallery.index.keys, gallery.no_hands(), 0
+    for rows in range(0, 129, 16):  # from a stranger's palm to the owner's
+        image = hand(ALICE).image.copy()
+        image[PALM_AREA][rows:] = hand(STRANGER).palm[rows:]
+        probe = Probe(Hand(image, hand(ALICE).shape))
+        kept = gallery.contenders(probe, keys, no_hands)
+        dropped = [key for key in keys if key not in kept]
+        assert gallery.scores(probe, dropped, no_hands).max() < rules.LEAST_PALM_SHARE
+        kept_count += len(kept)
+    assert 9 <= kept_count < 20
 
 
 def test_the_first_person_enrolled_is_safe_alone():

@@ -107,12 +107,12 @@ def test_adaptation_is_bounded_and_whatever_it_learns_admits_no_stranger():
     hands = HandsInMemory({"alice": (model, placements(ALICE))})
     for _ in range(30):
         learned = adapted(hands.gallery(), Probe(scarred(11)), "alice")
-        hands.enrolled["alice"] = replace(model, adapted=learned), placements(ALICE)
+        hands.learned["alice"] = learned
     for name, prototype in learned.items():
         assert (prototype * model.prototypes[name]).sum(axis=-1).min() > 0.4
     stranger = with_palm(hand(ALICE), hand(STRANGER).palm)
     poisoned = {channel.name: channel.blocks(stranger.patches()) for channel in PALM_FIELDS}
-    hands.enrolled["alice"] = replace(model, adapted=poisoned), placements(ALICE)
+    hands.learned["alice"] = poisoned
     assert hands.gallery().verify(Probe(stranger), ["alice"]).reason == "palmprint"
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Annotated
 
 import cv2
-import httpx
 import typer
 
 from palmgate.access.details import Details
@@ -51,9 +50,8 @@ def demo(
         site = daemon.kiosk.site
         site.state.set_fact(DEMO_FACT, "yes")
         password = _populate(site)
-        with httpx.Client(base_url=daemon.url, timeout=60, trust_env=False) as client:
-            _visit(client, "Member 001", photograph(MEMBERS["001"], 10), should_open=True)
-            _visit(client, "A stranger", photograph(STRANGER), should_open=False)
+        _visit(daemon.url, "Member 001", photograph(MEMBERS["001"], 10), should_open=True)
+        _visit(daemon.url, "A stranger", photograph(STRANGER), should_open=False)
         if check:
             stopping.set()
             return
@@ -93,11 +91,15 @@ def _populate(site: Site) -> str:
     return password
 
 
-def _visit(client: httpx.Client, visitor: str, frame: Image, *, should_open: bool) -> None:
-    before = len(client.get("/sim/relay").json())
-    attempt = client.post("/sim/place", content=cv2.imencode(".png", frame)[1].tobytes()).json()
-    time.sleep(UNLOCK_S + 0.5)
-    changes = client.get("/sim/relay").json()[before:]
+def _visit(url: str, visitor: str, frame: Image, *, should_open: bool) -> None:
+    import httpx  # every other command would wait for it
+
+    photo = cv2.imencode(".png", frame)[1].tobytes()
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+        before = len(client.get("/sim/relay").json())
+        attempt = client.post("/sim/place", content=photo).json()
+        time.sleep(UNLOCK_S + 0.5)
+        changes = client.get("/sim/relay").json()[before:]
     if [change["on"] for change in changes] != ([True, False] if should_open else []):
         raise PalmgateError(f"the demo went wrong at '{visitor}': {attempt}, relay {changes}")
     if changes:

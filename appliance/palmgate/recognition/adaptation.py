@@ -6,7 +6,6 @@ can lead a template away from its owner.
 
 from palmgate.recognition.blocks import normalized
 from palmgate.recognition.channels import PALM_FIELDS
-from palmgate.recognition.model import HandModel
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats
@@ -24,16 +23,13 @@ def adapted(gallery: Gallery, probe: Probe, key: str) -> dict[str, Floats] | Non
         return None
     if gallery.palm_scores(probe, [key], gallery.no_hands())[0][0] < LEARNING_SCORE:
         return None
-    return _step(gallery.source.model(key), probe)
-
-
-def _step(model: HandModel, probe: Probe) -> dict[str, Floats]:
+    model, latest = gallery.source.model(key), gallery.source.adapted(key)
     prototypes = {}
     for channel in PALM_FIELDS:
         enrolled = model.prototypes[channel.name]
         prototypes[channel.name] = normalized(
             NEW_SHARE * probe.windows(channel).aligned(enrolled)
             + ENROLLMENT_SHARE * enrolled
-            + (1 - NEW_SHARE - ENROLLMENT_SHARE) * model.adapted.get(channel.name, enrolled)
+            + (1 - NEW_SHARE - ENROLLMENT_SHARE) * latest.get(channel.name, enrolled)
         )
     return prototypes

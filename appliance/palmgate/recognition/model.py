@@ -4,9 +4,8 @@ Training sees only that hand and the generated palms. So a model holds no trace 
 and enrolling or removing one person never changes another's.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -31,11 +30,9 @@ LEARNING_RATE = 0.1
 
 @dataclass(frozen=True)
 class HandModel:
-    prototypes: dict[str, Floats]  # the YES prototype of each channel
+    prototypes: Mapping[str, Floats]  # the YES prototype of each channel
     rule: rules.Rule
     entry: IndexEntry
-    adapted: dict[str, Floats] = field(default_factory=dict)  # of the palm, once it has learned
-    adapted_on: date | None = None
 
 
 def train(placements: Sequence[Hand]) -> HandModel:

@@ -5,7 +5,7 @@ locate -> quality -> geometry gate -> GLVQ per channel -> PBF -> camera marks ->
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 from typing import Protocol
@@ -14,7 +14,7 @@ import numpy as np
 
 from palmgate.recognition import rules
 from palmgate.recognition.camera_marks import is_unmoved, marks_explain_match
-from palmgate.recognition.channels import PALM_FIELDS, PALM_MEDIUM, Channel
+from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, PALM_MEDIUM, Channel
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
 from palmgate.recognition.geometry import GATE_LIMIT
 from palmgate.recognition.glvq import relative_distance
@@ -40,6 +40,7 @@ def acquire(frame: Image) -> Hand:
 @dataclass(frozen=True)
 class _Adapted:
     key: str
+    prototypes: Mapping[str, Floats] = field(compare=False)
 
 
 _Prototype = str | _Adapted | int  # a hand's as enrolled or as adapted, or a generated palm's
@@ -47,6 +48,9 @@ _Prototype = str | _Adapted | int  # a hand's as enrolled or as adapted, or a ge
 
 class HandSource(Protocol):
     def model(self, key: str) -> HandModel: ...
+
+    def adapted(self, key: str) -> Mapping[str, Floats]:
+        """The palm's prototypes once the hand has learned, and none before."""
 
     def placements(self, key: str) -> Sequence[Hand]: ...
 
@@ -67,9 +71,18 @@ class Gallery:
 
     def identify(self, probe: Probe, without: Collection[str] = ()) -> Decision:
         """Whose hand is this, if those in `without` were not enrolled?"""
-        keys = self.index.shortlist(probe, without)
-        threshold = rules.search_threshold(len(self.index.keys))
-        return self.decide(probe, keys, self.no_hands(without), threshold)
+        no_hands = self.no_hands(without)
+        keys = self.contenders(probe, self.index.shortlist(probe, without), no_hands)
+        return self.decide(probe, keys, no_hands, rules.search_threshold(len(self.index.keys)))
+
+    def contenders(self, probe: Probe, keys: list[str], no_hands: Sequence[str]) -> list[str]:
+        """Those that one channel does not already rule out, or else the nearest of them."""
+        passed = list(compress(keys, self.index.gate_distances(probe, keys) <= GATE_LIMIT))
+        if not passed:
+            return keys
+        margins = -relative_distance(*self.distances(probe, PALM_COARSE, passed, no_hands))
+        least = min(rules.LEAST_PALM_MARGINS[PALM_COARSE.name], margins.max())
+        return list(compress(passed, margins >= least))
 
     def decide(
         self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], threshold: float
@@ -116,7 +129,7 @@ class Gallery:
         self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]
     ) -> tuple[Floats, Floats]:
         """By the palm alone: against each hand as it was enrolled, and as it has adapted."""
-        latest = [_Adapted(key) if self.source.model(key).adapted else key for key in keys]
+        latest = [_Adapted(key, own) if (own := self.source.adapted(key)) else key for key in keys]
         no_class = self._no_class(probe, [*keys, *keys], no_hands, CANDIDATES)
         margins = {
             channel.name: -relative_distance(
@@ -184,7 +197,7 @@ class Gallery:
 
     def _prototype(self, probe: Probe, channel: Channel, name: _Prototype) -> Floats:
         if isinstance(name, _Adapted):
-            return self.source.model(name.key).adapted[channel.name]
+            return name.prototypes[channel.name]
         if isinstance(name, str):
             return self.source.model(name).prototypes[channel.name]
         generated: Floats = generated_prototypes(channel, probe.hand.shape is not None)[name]
@@ -194,9 +207,13 @@ class Gallery:
 @dataclass(frozen=True)
 class HandsInMemory:
     enrolled: Mapping[str, tuple[HandModel, Sequence[Hand]]]
+    learned: dict[str, Mapping[str, Floats]] = field(default_factory=dict)
 
     def model(self, key: str) -> HandModel:
         return self.enrolled[key][0]
+
+    def adapted(self, key: str) -> Mapping[str, Floats]:
+        return self.learned.get(key, {})
 
     def placements(self, key: str) -> Sequence[Hand]:
         return self.enrolled[key][1]

@@ -40,6 +40,7 @@ def _palm(share: float) -> tuple[Demand, ...]:
 
 
 CLEAR_PALM = _palm(1.0)
+LEAST_PALM_MARGINS = dict(_palm(LEAST_PALM_SHARE))
 FINGER_TERM = (*_palm(LEAST_PALM_SHARE), Demand(FINGERS.name, 0.1))
 PROFILE_TERMS = tuple((*_palm(0.9), Demand(channel.name, 0.14)) for channel in PROFILES)
 

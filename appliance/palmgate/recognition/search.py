@@ -31,7 +31,7 @@ _NO_GATE = Gate(np.zeros(FEATURE_COUNT), np.ones(FEATURE_COUNT))
 
 @dataclass(frozen=True)
 class IndexEntry:
-    signature: Floats
+    signature: Floats  # of any length: only its direction counts
     gate: Gate | None  # none for ready-cut palms
     side: Side | None
 

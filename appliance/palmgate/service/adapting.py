@@ -30,13 +30,12 @@ def learn(site: Site, match: Match) -> None:
     if not site.settings.recognition.adapt or match.key not in gallery.index:
         return
     try:
-        if site.hands.model(match.key).adapted_on == today:
+        if site.state.templates.adapted(match.key)[1] == today:
             return
         if prototypes := adapted(gallery, match.probe, match.key):
             with site.state.change() as change:
                 hand = find_hand(change.session, match.key)
                 site.state.templates.save_adapted(change.session, hand, prototypes, today)
-            site.hands.forget_model(match.key)
     except Exception as error:  # the door is open by now, and must not be logged as denied
         logger.warning("a template was not adapted: %s", error)
 
@@ -53,8 +52,6 @@ def undo_adaptation(site: Site, person_id: str | None, actor: str) -> int:
         site.happening(Event.CHANGED, actor, person.id if person else None, "adaptation undone")
     )
     for key in keys:  # one at a time, so that the door keeps answering
-        with site.turn:
-            with site.state.change() as change:
-                site.state.templates.drop_adapted(change.session, key)
-            site.hands.forget_model(key)
+        with site.turn, site.state.change() as change:
+            site.state.templates.drop_adapted(change.session, key)
     return len(keys)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from sqlalchemy import select
@@ -18,6 +18,7 @@ from palmgate.store.formats import StoredPlacements
 from palmgate.store.keys import SealError
 from palmgate.store.state import State
 from palmgate.store.tables import EnrolledHand
+from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Pose
 
 MODELS_IN_MEMORY = 128
@@ -58,6 +59,9 @@ class EnrolledHands:
             self._models.popitem(last=False)
         return self._models[key]
 
+    def adapted(self, key: str) -> Mapping[str, Floats]:
+        return self._state.templates.adapted(key)[0]
+
     def placements(self, key: str) -> StoredPlacements:
         try:
             return self._state.templates.placements(key)
@@ -92,7 +96,7 @@ class EnrolledHands:
         return Index.joined([self._load_step(step) for step in steps or [[]]])
 
     def _load_step(self, keys: Sequence[str]) -> Index:
-        entries = {key: entry for key in keys if (entry := self._state.templates.entry(key))}
+        entries = self._state.templates.entries(keys)
         if stale := [key for key in keys if key not in entries]:
             for key in self._progress(stale, len(stale), "Rebuilding models"):
                 try:

@@ -9,7 +9,8 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections import UserDict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -104,12 +105,12 @@ def load_model(data: bytes, entry: IndexEntry) -> HandModel:
     return HandModel(prototypes, rule, entry)
 
 
-def dump_adapted(prototypes: dict[str, Floats], day: date) -> bytes:
+def dump_adapted(prototypes: Mapping[str, Floats], day: date) -> bytes:
     """Coarse and compressed, so that a hand of five placements stays within its budget."""
     return zlib.compress(_dump_prototypes(prototypes, 15, day=day.isoformat()))
 
 
-def load_adapted(data: bytes) -> tuple[dict[str, Floats], date]:
+def load_adapted(data: bytes) -> tuple[Mapping[str, Floats], date]:
     prototypes, header = _load_prototypes(zlib.decompress(data))
     return prototypes, date.fromisoformat(header["day"])
 
@@ -121,11 +122,12 @@ def dump_entry(entry: IndexEntry) -> bytes:
 
 
 def load_entry(data: bytes, side: Side) -> IndexEntry:
-    gate = np.frombuffer(data, "<f8", 2 * FEATURE_COUNT).reshape(2, -1).copy()
-    return IndexEntry(_unit_vectors(data[gate.nbytes :], (-1,)), Gate(*gate), side)
+    gate = np.frombuffer(data, "<f8", 2 * FEATURE_COUNT)
+    signature = np.frombuffer(data, np.int8, offset=gate.nbytes)
+    return IndexEntry(signature, Gate(gate[:FEATURE_COUNT], gate[FEATURE_COUNT:]), side)
 
 
-def _dump_prototypes(prototypes: dict[str, Floats], levels: int, **about: object) -> bytes:
+def _dump_prototypes(prototypes: Mapping[str, Floats], levels: int, **about: object) -> bytes:
     shapes = {name: prototype.shape for name, prototype in prototypes.items()}
     header = json.dumps({**about, "shapes": shapes}).encode()
     return (
@@ -133,18 +135,23 @@ def _dump_prototypes(prototypes: dict[str, Floats], levels: int, **about: object
     )
 
 
-def _load_prototypes(data: bytes) -> tuple[dict[str, Floats], Any]:
+def _load_prototypes(data: bytes) -> tuple[Mapping[str, Floats], Any]:
     stream = io.BytesIO(data)
     header = json.loads(stream.readline())
-    prototypes = {
-        name: _unit_vectors(stream.read(math.prod(shape)), shape)
+    packed = {
+        name: np.frombuffer(stream.read(math.prod(shape)), np.int8).reshape(shape)
         for name, shape in header["shapes"].items()
     }
-    return prototypes, header
+    return _Prototypes(packed), header
 
 
-def _unit_vectors(data: bytes, shape: Sequence[int]) -> Floats:
-    return normalized(np.frombuffer(data, np.int8).reshape(shape).astype(np.float32))
+class _Prototypes(UserDict[str, Floats]):
+    """Each is unpacked on first use, since most hands of a shortlist fail on one channel."""
+
+    def __getitem__(self, channel: str) -> Floats:
+        if self.data[channel].dtype == np.int8:
+            self.data[channel] = normalized(self.data[channel].astype(np.float32))
+        return self.data[channel]
 
 
 def _png(image: Image, options: Sequence[int]) -> bytes:

@@ -1,11 +1,11 @@
 """Sealed hands in the database. Each part opens only for its own person, hand and purpose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from enum import StrEnum
-from typing import Any
+from functools import cache
+from typing import NamedTuple
 
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
@@ -28,10 +28,19 @@ class Part(StrEnum):
     ADAPTED = "adapted prototypes"
 
 
+class _Row(NamedTuple):
+    key: str
+    person_uuid: str
+    side: str
+    model_version: int
+    part: str
+    sealed: bytes
+
+
 _PARTS = """
-    SELECT person_uuid, side, model_version, part, data
+    SELECT uuid, person_uuid, side, model_version, part, data
     FROM hands JOIN sealed_parts ON hand_uuid = uuid
-    WHERE uuid = ? AND part IN ({})
+    WHERE uuid IN ({}) AND part IN ({})
 """
 
 
@@ -49,7 +58,7 @@ class Templates:
         hand.model_version = MODEL_VERSION
 
     def save_adapted(
-        self, session: Session, hand: EnrolledHand, prototypes: dict[str, Floats], day: date
+        self, session: Session, hand: EnrolledHand, prototypes: Mapping[str, Floats], day: date
     ) -> None:
         self._save(session, hand, Part.ADAPTED, formats.dump_adapted(prototypes, day))
 
@@ -57,48 +66,52 @@ class Templates:
         session.execute(delete(SealedPart).filter_by(hand_uuid=key, part=Part.ADAPTED))
 
     def placements(self, key: str) -> formats.StoredPlacements:
-        for person_uuid, _, _, part, sealed in self._rows(key, Part.PLACEMENTS):
-            secret, context = (
-                self._keyring.person_key(person_uuid),
-                _context(part, key, person_uuid),
-            )
-            return formats.StoredPlacements(unseal(secret, sealed, context))
+        for row in self._rows([key], Part.PLACEMENTS):
+            return formats.StoredPlacements(_open(row, self._keyring.person_key(row.person_uuid)))
         raise SealError(f"the stored placements of hand {key} are missing")
 
     def model(self, key: str) -> HandModel | None:
         """None if it needs rebuilding."""
-        parts, side = self._cached(key, Part.MODEL, Part.ENTRY, Part.ADAPTED)
-        if side is None or not parts.keys() >= {Part.MODEL, Part.ENTRY}:
+        parts = {row.part: (row, data) for row, data in self._cached([key], Part.MODEL, Part.ENTRY)}
+        if parts.keys() != {Part.MODEL, Part.ENTRY}:
             return None
-        model = formats.load_model(parts[Part.MODEL], formats.load_entry(parts[Part.ENTRY], side))
-        if Part.ADAPTED not in parts:
-            return model
-        prototypes, day = formats.load_adapted(parts[Part.ADAPTED])
-        return replace(model, adapted=prototypes, adapted_on=day)
+        return formats.load_model(parts[Part.MODEL][1], _entry(*parts[Part.ENTRY]))
 
-    def entry(self, key: str) -> IndexEntry | None:
-        """None if it needs rebuilding."""
-        parts, side = self._cached(key, Part.ENTRY)
-        return formats.load_entry(parts[Part.ENTRY], side) if parts and side else None
+    def adapted(self, key: str) -> tuple[Mapping[str, Floats], date | None]:
+        """What the hand has learned, and on which day it last did."""
+        for _, data in self._cached([key], Part.ADAPTED):
+            return formats.load_adapted(data)
+        return {}, None
 
-    def _cached(self, key: str, *wanted: Part) -> tuple[dict[str, bytes], Side | None]:
-        """Those of the parts that are current and whole, and the hand's side."""
-        parts, side, secret = {}, None, b""
-        for person_uuid, stored_side, version, part, sealed in self._rows(key, *wanted):
-            side = Side(stored_side)
-            with suppress(SealError):
-                if version == MODEL_VERSION:
-                    secret = secret or self._keyring.person_key(person_uuid)
-                    parts[part] = unseal(secret, sealed, _context(part, key, person_uuid))
-        return parts, side
+    def entries(self, keys: Sequence[str]) -> dict[str, IndexEntry]:
+        """Without those that need rebuilding."""
+        return {row.key: _entry(row, data) for row, data in self._cached(keys, Part.ENTRY)}
 
-    def _rows(self, key: str, *parts: Part) -> list[Any]:
-        return self._database.rows(_PARTS.format(", ".join("?" * len(parts))), key, *parts)
+    def _cached(self, keys: Sequence[str], *parts: Part) -> list[tuple[_Row, bytes]]:
+        """Those of the parts that are current and whole."""
+        opened, person_key = [], cache(self._keyring.person_key)
+        for row in self._rows(keys, *parts):
+            if row.model_version == MODEL_VERSION:
+                with suppress(SealError):
+                    opened.append((row, _open(row, person_key(row.person_uuid))))
+        return opened
+
+    def _rows(self, keys: Sequence[str], *parts: Part) -> list[_Row]:
+        query = _PARTS.format(*(", ".join("?" * len(each)) for each in (keys, parts)))
+        return [_Row(*row) for row in self._database.rows(query, *keys, *parts)]
 
     def _save(self, session: Session, hand: EnrolledHand, part: Part, data: bytes) -> None:
         context = _context(part, hand.uuid, hand.person_uuid)
         sealed = seal(self._keyring.person_key(hand.person_uuid), data, context)
         session.merge(SealedPart(hand_uuid=hand.uuid, part=part, data=sealed))
+
+
+def _open(row: _Row, person_key: bytes) -> bytes:
+    return unseal(person_key, row.sealed, _context(row.part, row.key, row.person_uuid))
+
+
+def _entry(row: _Row, data: bytes) -> IndexEntry:
+    return formats.load_entry(data, Side(row.side))
 
 
 def _context(part: str, hand_uuid: str, person_uuid: str) -> str:

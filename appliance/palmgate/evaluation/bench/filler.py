@@ -1,10 +1,12 @@
 """Generated hands that fill a gallery in milliseconds each.
 
 A few whole hands are drawn and trained. Each filler is one of them with a palm of its own, whose
-prototypes are its line fields, untrained. They are stored as any other hand is.
+prototypes are its line fields, untrained. They are stored as any other hand is, and with adapted
+prototypes, as on a site that has been in use.
 """
 
 from dataclasses import replace
+from datetime import date
 from functools import cache
 
 import cv2
@@ -17,6 +19,7 @@ from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS
 from palmgate.recognition.signatures import signature
 from palmgate.service.enrollment import add_hand
+from palmgate.service.hands import find_hand
 from palmgate.service.people import new_person
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -38,7 +41,7 @@ def filler(number: int) -> tuple[HandModel, list[Hand]]:
         image[PALM_AREA] = cv2.convertScaleAbs(cv2.blur(hand.palm, (31, 31)) * creases + noise)
         placements.append(Hand(image, hand.shape))
     palm = Patches(placements[0].palm, ())
-    prototypes = model.prototypes | {channel.name: channel.blocks(palm) for channel in PALM_FIELDS}
+    prototypes = {**model.prototypes, **{each.name: each.blocks(palm) for each in PALM_FIELDS}}
     entry = replace(model.entry, signature=signature(prototypes[PALM_COARSE.name]))
     return HandModel(prototypes, model.rule, entry), placements
 
@@ -51,6 +54,9 @@ def fill(site: Site, numbers: range, progress: Progress) -> None:
             for number, (model, placements) in zip(batch, made, strict=True):
                 person = new_person(change.session, f"generated-{number:05}", site.clock.now().wall)
                 key = add_hand(site, change.session, person, placements, model, CONSENT_TEXT)
+                learned = {each.name: model.prototypes[each.name] for each in PALM_FIELDS}
+                stored = find_hand(change.session, key)
+                site.state.templates.save_adapted(change.session, stored, learned, date.min)
                 change.happenings.append(site.happening(Event.ENROLLED, "bench", person.id))
                 entries[key] = model.entry
         site.hands.update(entries, [])

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -18,6 +18,7 @@ from palmgate.evaluation.bench.filler import fill
 from palmgate.evaluation.bench.timing import LIVENESS, STAGES, Stopwatch
 from palmgate.evaluation.bench.visitors import Visitor
 from palmgate.progress import Progress
+from palmgate.service.privacy import remove_person
 from palmgate.service.site import DEMO_FACT, Site
 from palmgate.settings import Settings
 from palmgate.store.database import DATABASE_FILE
@@ -58,20 +59,26 @@ def run_bench(
             f"{sizes[-1]:,} hands need {needed / 1e6:,.0f} MB in {state.parent}: "
             "give fewer --hands, or --keep a folder on a larger disk"
         )
-    strangers, have = list(islice(visitors, min(STRANGERS, -(-sizes[-1] // MEMBERS)))), 0
+    strangers = list(islice(visitors, min(STRANGERS, -(-sizes[-1] // MEMBERS))))
+    members: list[Visitor] = []
+    filled = 0
     for size in sizes:
         with closing(Site(State(state), Settings(), SystemClock())) as site:
             site.state.set_fact(DEMO_FACT, "yes")
-            count, watch = min(MEMBERS, -(-(size - have) // 4)), Stopwatch(site)
-            fill(site, range(have, size - count), progress)
+            for member in members:  # they enroll again, so that every size has the same photos
+                remove_person(site, member.id, "bench")
+            count, watch = min(MEMBERS, -(-(size - filled) // 4)), Stopwatch(site)
+            fill(site, range(filled, filled := size - count), progress)
             site.hands.gallery  # noqa: B018 (loaded now, as the daemon has it)
             with _one_core():
-                members = list(islice(filter(watch.enroll, visitors), count))
+                members = list(islice(filter(watch.enroll, chain(members, visitors)), count))
                 if len(members) < count:
                     raise PalmgateError("too few hands of the set enroll and have a probe")
+                for member in members:
+                    watch.teach(member)
                 watch.visit(members, strangers, min(MAX_ROUNDS, 3 * size))
                 watch.check_liveness(members)
-        yield _measured(state, have := size, watch, members)
+        yield _measured(state, size, watch, members)
 
 
 def _measured(state: Path, size: int, watch: Stopwatch, members: Sequence[Visitor]) -> Measured:

@@ -17,6 +17,7 @@ from palmgate.recognition.channels import PALM_FIELDS
 from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.placements import EnrollmentError, check_placements
 from palmgate.recognition.probe import Probe
+from palmgate.service.adapting import Match, learn
 from palmgate.service.enrollment import Enrollee, enroll
 from palmgate.service.recognizing import hands_of, recognize
 from palmgate.service.site import Site
@@ -48,6 +49,12 @@ class Stopwatch:
             enroll(self._site, Enrollee(visitor.id, CONSENT_TEXT), placements, "bench")
             return True
         return False
+
+    def teach(self, member: Visitor) -> None:
+        """On a site in use, most hands have adapted, which costs each decision a little."""
+        with suppress(UnusableError), self._site.turn:
+            probe = Probe(acquire(read_photo(member.enrollment[0])))
+            learn(self._site, Match(hands_of(self._site, member.id)[0], probe, None))
 
     def visit(self, members: Sequence[Visitor], strangers: Sequence[Visitor], rounds: int) -> None:
         known = cycle([(each.id, file) for each in members for file in each.probes])
@@ -92,7 +99,8 @@ class Stopwatch:
         with self._timing(next(stage)):
             keys = gallery.index.shortlist(probe)
         with self._timing(next(stage)):
-            gallery.scores(probe, keys, gallery.no_hands())
+            no_hands = gallery.no_hands()
+            gallery.scores(probe, gallery.contenders(probe, keys, no_hands), no_hands)
         with self._timing(next(stage)):
             gallery.marks_explain(probe, own[0])
 

@@ -1,5 +1,6 @@
 """The people who come to the benchmark's door, as photo files."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,11 +28,12 @@ class Visitor:
 
 
 def visitors_of_set(folder: Path) -> Iterator[Visitor]:
-    """Those of an evaluation set who have photos for both."""
+    """Those of an evaluation set who have photos for both, shuffled: a set's sittings differ."""
     files: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for sample in read_protocol(folder):
         files[sample.hand][sample.role].append(sample.file)
-    for hand, by_role in files.items():
+    for hand in random.Random(0).sample(list(files), len(files)):
+        by_role = files[hand]
         if len(by_role["enroll"]) >= MIN_PLACEMENTS and by_role["probe"]:
             yield Visitor(hand, by_role["enroll"], by_role["probe"])
 
