@@ -24,7 +24,7 @@ class Topics:
 
     @classmethod
     def of(cls, site: Site) -> "Topics":
-        own = site.state.keyring.derive("site name").hex()[:8]
+        own = site.state.keyring.site_code
         base = site.settings.mqtt.topic or f"palmgate/{own}"
         leaves = "event", "state", "availability", "unlock"
         return cls(f"palmgate_{own}", *(f"{base}/{leaf}" for leaf in leaves))

@@ -124,10 +124,7 @@ def _rotate(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
         raise BackupError(f"{folder} is not there: is the stick plugged in and mounted?")
     # Named for this site and numbered, so that neither another kiosk's files nor a wrong clock
     # can confuse which to delete.
-    prefix, now = (
-        f"palmgate-{site.state.keyring.derive('site name').hex()[:8]}",
-        site.clock.now().wall,
-    )
+    prefix, now = f"palmgate-{site.state.keyring.site_code}", site.clock.now().wall
     numbered = re.compile(rf"{prefix}-(\d{{6}})-[\d-]+\.backup")
     older = sorted(
         (int(m[1]), file) for file in folder.iterdir() if (m := numbered.fullmatch(file.name))

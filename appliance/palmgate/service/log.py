@@ -13,6 +13,7 @@ from palmgate.store.audit import Event
 from palmgate.store.tables import LogEntry
 
 PAGE_LENGTH = 2000
+_NEWEST = select(func.max(LogEntry.seq))
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def entries_after(site: Site, events: Sequence[Event], seq: int, count: int) -> 
 
 def newest_seq(site: Site) -> int:
     with site.state.database.connection() as connection:
-        return connection.scalar(select(func.max(LogEntry.seq))) or 0
+        return connection.scalar(_NEWEST) or 0
 
 
 def latest_log(
@@ -87,7 +88,7 @@ def trim_log(site: Site, now: datetime) -> None:
     limits, seq = site.settings.log, LogEntry.seq
     with site.change() as change:
         session = change.session
-        newest = session.scalar(select(func.max(seq))) or 0
+        newest = session.scalar(_NEWEST) or 0
         # An entry with an untrusted time is at least as old as the next trusted one.
         is_recent = (LogEntry.at >= now - timedelta(limits.keep_days)) & (
             LogEntry.clock_trusted | (LogEntry.at <= now)

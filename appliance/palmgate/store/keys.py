@@ -57,6 +57,11 @@ class Keyring:
     def derive(self, purpose: str) -> bytes:
         return hmac.digest(self._master, purpose.encode(), "sha256")
 
+    @property
+    def site_code(self) -> str:
+        """Differs between sites, outlasts a restore, and is no secret."""
+        return self.derive("site name").hex()[:8]
+
     def ensure_person_key(self, person_uuid: str) -> None:
         if not self._file(person_uuid).exists():
             wrapped = seal(self._wrapping, os.urandom(KEY_BYTES), f"key of {person_uuid}")
