@@ -65,6 +65,8 @@ class Windows:
     def __init__(self, layout: Layout, field: Floats) -> None:
         self._layout, self._field, self.slip = layout, field, layout.slip
         self._moves = 2 * layout.reach[0] + 1, 2 * layout.reach[1] + 1
+        # Lines of a block that share a product. With few prototypes, one alone is too thin for BLAS.
+        self._band = 1 if layout.block[0] % 2 else 2
         # Shape (parts, grid rows, grid columns, row offsets, column offsets, height, width, depth).
         self._view = self._at_every_offset(field, layout.block)
         energy = np.einsum("prcd,prcd->prc", field, field)
@@ -110,27 +112,34 @@ class Windows:
     def _cosines(self, prototypes: Floats) -> Floats:
         """Shape (parts, blocks, row offsets, column offsets, prototypes)."""
         count, parts, blocks, _ = prototypes.shape
-        (rows, columns), height = self._layout.grid, self._layout.block[0]
-        lines = prototypes.reshape(count, parts, rows, columns, height, -1)
-        # One matrix product for each line of a block covers every offset and prototype.
-        products = map(np.matmul, self._lines, lines.transpose(4, 1, 2, 3, 5, 0))
-        cosines: Floats = reduce(iadd, products).reshape(parts, blocks, *self._moves, count)
+        bands, moves = self._bands, self._moves[0] * self._moves[1]
+        lines = prototypes.reshape(count, parts, *self._layout.grid, len(bands), self._band, -1)
+        by_band = lines.transpose(4, 1, 2, 3, 5, 0, 6).reshape(
+            *bands.shape[:4], -1, bands.shape[-1]
+        )
+        # One matrix product for each band of a block covers every offset and prototype.
+        products = reduce(iadd, map(np.matmul, bands, by_band.swapaxes(-1, -2)))
+        by_line = products.reshape(parts, blocks, -1, self._band, count)
+        # A band's next line lies one row of offsets further on.
+        aligned = (by_line[:, :, n * self._moves[1] :, n][:, :, :moves] for n in range(self._band))
+        cosines: Floats = reduce(np.add, aligned).reshape(parts, blocks, *self._moves, count)
         cosines *= self._scales
         return cosines
 
     @cached_property
-    def _lines(self) -> Floats:
-        """Shape (a block's lines, parts, grid rows, grid columns, offsets, a line's values)."""
+    def _bands(self) -> Floats:
+        """Shape (a block's bands, parts, grid rows, grid columns, offsets, a line's values)."""
         (rows, columns), (height, width) = self._layout.grid, self._layout.block
         parts, length, _, depth = self._field.shape
         part, row, column, value = self._field.strides
         shape = parts, columns, length, self._moves[1], width * depth
         strips = as_strided(self._field, shape, (part, width * column, row, column, value)).copy()
         part, strip, row, offset, value = strips.strides
+        offsets = (self._moves[0] + self._band - 1) * self._moves[1]
         return as_strided(
             strips,
-            (height, parts, rows, columns, self._moves[0] * self._moves[1], width * depth),
-            (row, part, height * row, strip, offset, value),
+            (height // self._band, parts, rows, columns, offsets, width * depth),
+            (self._band * row, part, height * row, strip, offset, value),
             writeable=False,
         )
 

@@ -25,6 +25,7 @@ RELIEF_SHARE = 0.45  # the limit's place between paper and the flattest hand
 # Black skin reflects about a twentieth of what paper does.
 RESPONSE_OF_PAPER, RESPONSE_OF_HANDS = 0.015, 0.25
 
+STRIP_ROWS = 16  # of a frame at a time, which stay in the processor's cache
 _FULL = 16_383  # linear light has 14 bits, which leaves room for sums
 _TO_LINEAR = np.rint(_FULL * (np.arange(256) / 255) ** GAMMA).astype(np.uint16)
 _TO_LEVELS = np.rint(255 * np.minimum(np.arange(65_536) / _FULL, 1) ** (1 / GAMMA)).astype(np.uint8)
@@ -40,13 +41,18 @@ class Exposures:
 
     def evenly_lit(self) -> Image:
         """What both lamps alone would show."""
-        ambient, left, right = (cv2.LUT(each, _TO_LINEAR) for each in self._frames())
-        return cv2.LUT(cv2.subtract(cv2.add(left, right), cv2.add(ambient, ambient)), _TO_LEVELS)
+        lit = np.empty(self.left.shape, np.uint8)
+        for top in range(0, len(lit), STRIP_ROWS):
+            rows = slice(top, top + STRIP_ROWS)
+            ambient, left, right = (cv2.LUT(each[rows], _TO_LINEAR) for each in self._frames())
+            lamps = cv2.subtract(cv2.add(left, right), cv2.add(ambient, ambient))
+            cv2.LUT(lamps, _TO_LEVELS, lit[rows])
+        return lit
 
     def light(self, to_frame: Floats, size_px: tuple[int, int]) -> list[Floats]:
         """The ambient light and what each lamp adds, on a patch, where white is 1."""
         patches = (cut(cv2.extractChannel(each, 1), to_frame, size_px) for each in self._frames())
-        ambient, left, right = (_TO_LINEAR[patch] / np.float32(_FULL) for patch in patches)
+        ambient, left, right = (cv2.LUT(patch, _TO_LINEAR / np.float32(_FULL)) for patch in patches)
         return [ambient, left - ambient, right - ambient]
 
     def _frames(self) -> tuple[Image, Image, Image]:

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Image, median, transform
+from palmgate.vision.arrays import Image, transform
 from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.sharpness import band
@@ -27,7 +27,7 @@ def check_quality(hand: Hand) -> None:
     palm = hand.palm
     if hand.shape and not _palm_in_view(hand.shape):
         raise UnusableError(RetryReason.CUT_OFF)
-    if median(palm[::2, ::2].ravel()) < MIN_LEVEL:
+    if np.count_nonzero(palm < MIN_LEVEL) > palm.size / 2:
         raise UnusableError(RetryReason.DARK)
     if saturated_share(palm) > MAX_SATURATED:
         raise UnusableError(RetryReason.GLARE)
