@@ -65,7 +65,7 @@ class Windows:
     def __init__(self, layout: Layout, field: Floats) -> None:
         self._layout, self._field, self.slip = layout, field, layout.slip
         self._moves = 2 * layout.reach[0] + 1, 2 * layout.reach[1] + 1
-        # Lines of a block that share a product. With few prototypes, one alone is too thin for BLAS.
+        # A block's lines that share a product: with few prototypes, one is too thin for BLAS.
         self._band = 1 if layout.block[0] % 2 else 2
         # Shape (parts, grid rows, grid columns, row offsets, column offsets, height, width, depth).
         self._view = self._at_every_offset(field, layout.block)
