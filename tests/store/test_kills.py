@@ -29,7 +29,7 @@ def test_sigkill_at_random_points_loses_nothing_acknowledged_and_leaves_no_half_
         assert set(acknowledged) <= enrolled | {entry.reason for entry in entries}
         assert all(person.hands == ["right"] for person in records)
         for key in site.hands.gallery.index.keys:
-            assert len(site.hands.placements(key)) == 1
+            assert len(list(site.hands.placements(key))) == 1
         assert (site.hands.unreadable, check_log(site)) == ({}, [])
     assert len(records) > KILLS / 10
     assert len(list((tmp_path / "keys").glob("*.key*"))) > len(records), "no kill fell mid-write"

@@ -5,8 +5,9 @@ give themselves away by standing still: two photos then agree at the same place 
 although the hands in them lie differently.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -26,16 +27,20 @@ MOVED_PX = 8.0  # distance between palms beyond which no skin lies over itself
 MIN_OVERLAP = 0.6
 
 
-def is_unmoved(probe: Probe, poses: Iterable[Pose], similarity: float) -> bool:
-    """Whether the hand lies as it did at enrollment, so that its own skin stands still too."""
-    if (shape := probe.hand.shape) is None or similarity <= UNMOVED_SIMILARITY:
+class Placements(Protocol):
+    """An enrolled hand's. Their poses cost much less to read than their pictures."""
+
+    def __iter__(self) -> Iterator[Hand]: ...
+
+    def poses(self) -> Iterable[Pose]: ...
+
+
+def marks_explain_match(probe: Probe, placements: Placements, similarity: float) -> bool:
+    """Whether the camera's own marks could account for the probe's match with an enrolled hand."""
+    if (shape := probe.hand.shape) is None:
         return False
-    return any(_moved_px(shape, pose) < UNMOVED_PX for pose in poses)
-
-
-def marks_explain_match(probe: Probe, placements: Sequence[Hand], similarity: float) -> bool:
-    """Whether the camera's own marks could account for the match of a hand that has moved."""
-    if probe.hand.shape is None:
+    moves_px = (_moved_px(shape, pose) for pose in placements.poses())
+    if similarity > UNMOVED_SIMILARITY and any(moved < UNMOVED_PX for moved in moves_px):
         return False
     overlapped = False
     for placement in placements:

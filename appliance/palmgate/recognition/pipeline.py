@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from palmgate.recognition import rules
-from palmgate.recognition.camera_marks import is_unmoved, marks_explain_match
+from palmgate.recognition.camera_marks import Placements, marks_explain_match
 from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, PALM_MEDIUM, Channel
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
 from palmgate.recognition.geometry import GATE_LIMIT
@@ -52,9 +52,7 @@ class HandSource(Protocol):
     def adapted(self, key: str) -> Mapping[str, Floats]:
         """The palm's prototypes once the hand has learned, and none before."""
 
-    def placements(self, key: str) -> Sequence[Hand]: ...
-
-    def poses(self, key: str) -> Iterable[Pose]: ...
+    def placements(self, key: str) -> Placements: ...
 
 
 @dataclass(frozen=True)
@@ -163,8 +161,6 @@ class Gallery:
 
     def marks_explain(self, probe: Probe, key: str) -> bool:
         similarity = float(self._similarities(probe, PALM_MEDIUM, [key])[0])
-        if is_unmoved(probe, self.source.poses(key), similarity):
-            return False
         return marks_explain_match(probe, self.source.placements(key), similarity)
 
     def _no_class(
@@ -204,6 +200,11 @@ class Gallery:
         return generated
 
 
+class _Decoded(list[Hand]):
+    def poses(self) -> Iterable[Pose]:
+        return (hand.shape for hand in self if hand.shape)
+
+
 @dataclass(frozen=True)
 class HandsInMemory:
     enrolled: Mapping[str, tuple[HandModel, Sequence[Hand]]]
@@ -215,11 +216,8 @@ class HandsInMemory:
     def adapted(self, key: str) -> Mapping[str, Floats]:
         return self.learned.get(key, {})
 
-    def placements(self, key: str) -> Sequence[Hand]:
-        return self.enrolled[key][1]
-
-    def poses(self, key: str) -> Iterable[Pose]:
-        return (hand.shape for hand in self.placements(key) if hand.shape)
+    def placements(self, key: str) -> Placements:
+        return _Decoded(self.enrolled[key][1])
 
     def gallery(self) -> Gallery:
         return Gallery(Index.of((key, self.model(key).entry) for key in self.enrolled), self)

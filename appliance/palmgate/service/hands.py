@@ -2,7 +2,7 @@
 
 import logging
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from sqlalchemy import select
@@ -19,7 +19,6 @@ from palmgate.store.keys import SealError
 from palmgate.store.state import State
 from palmgate.store.tables import EnrolledHand
 from palmgate.vision.arrays import Floats
-from palmgate.vision.hand import Pose
 
 MODELS_IN_MEMORY = 128
 LOADING_STEP = 500  # hands, whose entries are in memory at full precision at one time
@@ -67,9 +66,6 @@ class EnrolledHands:
             return self._state.templates.placements(key)
         except SealError as error:
             raise DamagedHandError(key, str(error)) from error
-
-    def poses(self, key: str) -> Iterator[Pose]:
-        return self.placements(key).poses()
 
     def forget_model(self, key: str) -> None:
         self._models.pop(key, None)

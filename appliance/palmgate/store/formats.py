@@ -10,7 +10,7 @@ import math
 import zipfile
 import zlib
 from collections import UserDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -27,11 +27,17 @@ from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, Pose, Scale, Shape
 from palmgate.vision.landmarks import Landmarks, Side
 
-# Skin has no repeats to search for. These are both smaller and quicker than the defaults.
+# Skin has no repeats to search for, and is smallest like this.
 _FOR_SKIN = (
     *(cv2.IMWRITE_PNG_COMPRESSION, 1),
     *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE),
-    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_AVG),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH),
+)
+# The first placement is what a decision decodes. This is a little larger, and twice as quick.
+_FOR_FIRST = (
+    *(cv2.IMWRITE_PNG_COMPRESSION, 4),
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_FILTERED),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP),
 )
 _FOR_MASKS = cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
 
@@ -46,7 +52,7 @@ class _StoredPose(BaseModel):
     scale: Scale | None = None
 
 
-def dump_placements(placements: Sequence[Hand]) -> bytes:
+def dump_placements(placements: Iterable[Hand]) -> bytes:
     """A ZIP file with `N/image.png`, `N/mask.png` and `N/pose.json` for each placement."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -63,26 +69,24 @@ def dump_placements(placements: Sequence[Hand]) -> bytes:
                 scale=shape.scale,
             )
             archive.writestr(f"{number}/pose.json", pose.model_dump_json())
-            archive.writestr(f"{number}/image.png", _png(hand.image, _FOR_SKIN))
+            image = _png(hand.image, _FOR_SKIN if number else _FOR_FIRST)
+            archive.writestr(f"{number}/image.png", image)
             archive.writestr(f"{number}/mask.png", _png(shape.mask, _FOR_MASKS))
     return buffer.getvalue()
 
 
-class StoredPlacements(Sequence[Hand]):
+class StoredPlacements:
     """Each is decoded when it is asked for, since most decisions need only the poses."""
 
     def __init__(self, data: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
+        self._numbers = range(sum(name.endswith("pose.json") for name in self._archive.namelist()))
 
-    def __len__(self) -> int:
-        return sum(name.endswith("pose.json") for name in self._archive.namelist())
-
-    def __getitem__(self, position: Any) -> Any:
-        numbers = range(len(self))[position]
-        return self._load(numbers) if isinstance(numbers, int) else list(map(self._load, numbers))
+    def __iter__(self) -> Iterator[Hand]:
+        return map(self._load, self._numbers)
 
     def poses(self) -> Iterator[Pose]:
-        return map(self._pose, range(len(self)))
+        return map(self._pose, self._numbers)
 
     def _pose(self, number: int) -> Pose:
         pose = _StoredPose.model_validate_json(self._archive.read(f"{number}/pose.json"))

@@ -138,7 +138,7 @@ def saturated_share(palm: Image) -> float:
 def _resample(frame: Image, silhouette: Silhouette, channel: int, to_frame: Floats) -> Image:
     """Outside the palm, once from a reduced frame is sharp enough."""
     step = length(to_frame[:2, 0])
-    source, from_source = silhouette.reduced if step > 2.5 else (frame, np.eye(3))
+    source, from_source = silhouette.reduced if step > 2.25 else (frame, np.eye(3))
     plane = cv2.extractChannel(source, channel)
     reduced, to_plane = shrink(plane, max(round(step / from_source[0, 0] / 1.5), 1))
     image = cut(reduced, np.linalg.inv(from_source @ to_plane) @ to_frame, SIZE_PX)

@@ -35,6 +35,18 @@ def _parts(mask: Image) -> tuple[Image, list[tuple[int, float]]]:
     return labels, [(int(label), areas[label]) for label in np.argsort(-areas)[:6]]
 
 
+def _all_but_specks(mask: Image, speck_area_px: float) -> Image | None:
+    """The largest part, where one fill shows that the rest are specks. Numbering all is slower."""
+    row = int(cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).argmax())
+    if not len(columns := np.flatnonzero(mask[row])):
+        return None
+    area, filled, *_ = cv2.floodFill(
+        mask.copy(), None, (int(columns[len(columns) // 2]), row), (2,)
+    )
+    is_all = np.count_nonzero(mask) - area < speck_area_px < area
+    return (filled == 2).view(np.uint8) if is_all else None
+
+
 def _centroid(mask: Image) -> Floats:
     moments = cv2.moments(mask)
     return np.array([moments[name] / moments["m00"] for name in ("m10", "m01")])
@@ -42,13 +54,16 @@ def _centroid(mask: Image) -> Floats:
 
 def rejoin_fingers(mask: Image, palm_radius_px: float) -> Image:
     """Keep the largest part, and bridge to it any finger that a ring or plaster cuts off."""
+    least_area = 0.08 * palm_radius_px**2
+    if (whole := _all_but_specks(mask, least_area)) is not None:
+        return whole
     labels, parts = _parts(mask)
     if not parts:
         return mask
     largest = (labels == parts[0][0]).view(np.uint8)
     hand: Image = largest.copy()
     for label, area in parts[1:]:
-        if area < 0.08 * palm_radius_px**2:
+        if area < least_area:
             break
         part = (labels == label).view(np.uint8)
         points = cv2.findNonZero(part).reshape(-1, 2)
