@@ -22,6 +22,7 @@ from palmgate.vision.masks import (
 THUMBNAIL_PX = 200
 PALM_RADIUS_PX = 80  # in the close-up; the gaps between fingers are then about 3 pixels or more
 REACH_RADII = 4.6  # no fingertip is further from the palm's center
+CROP_STEP_PX, CROP_MARGIN_PX = 6, 24  # in the close-up, where a finger is over 20 pixels wide
 MIN_BLOB_RADIUS_PX = 4
 MIN_CONTRAST = 12  # grey levels between skin and background
 MIN_CHROMA = 0.05  # of skin over background; below it, color tells nothing
@@ -66,8 +67,12 @@ def silhouettes(frame: Image) -> Iterator[Silhouette]:
         if np.abs(skin - background).max() < MIN_CONTRAST:
             continue
         close_up, to_source = _close_up(half, transform(to_half, center), radius * to_half[0, 0])
+        on_light = background.sum() > skin.sum()
+        if not on_light:  # a light platform is needed whole, to tell shadows from skin
+            close_up, to_whole = _cropped(close_up, _skin_axis(skin, background))
+            to_source = to_source @ to_whole
         skinness, brightness = _classify(close_up, skin, background, by_color)
-        for mask in _masks(close_up, skinness, brightness, background.sum() > skin.sum()):
+        for mask in _masks(close_up, skinness, brightness, on_light):
             center, radius = inscribed_circle(fill_holes(mask))
             if radius > PALM_RADIUS_PX / 2:
                 to_frame = half_to_frame @ to_source
@@ -108,6 +113,21 @@ def _close_up(image: Image, center: Floats, radius_px: float) -> tuple[Image, Fl
     return close_up, affine(np.array([left, top]), *np.eye(2)) @ to_window
 
 
+def _skin_axis(skin: Floats, background: Floats) -> Floats:
+    """The weights and offset that make the background's color 0, and the skin's 1."""
+    axis = (skin - background) / np.sum((skin - background) ** 2)
+    return np.append(axis, -axis @ background)[None]
+
+
+def _cropped(close_up: Image, skin_axis: Floats) -> tuple[Image, Floats]:
+    """Without the bare platform around all that could be skin."""
+    sparse = cv2.transform(close_up[::CROP_STEP_PX, ::CROP_STEP_PX].astype(np.float32), skin_axis)
+    corner, size = np.reshape(cv2.boundingRect((sparse > MIN_SKINNESS).view(np.uint8)), (2, 2))
+    left, top = np.maximum(corner * CROP_STEP_PX - CROP_MARGIN_PX, 0)
+    right, bottom = (corner + size) * CROP_STEP_PX + CROP_MARGIN_PX
+    return close_up[top:bottom, left:right], affine(np.array([left, top]), *np.eye(2))
+
+
 def _chroma(pixels: Floats, weights: tuple[float, float, float]) -> Floats:
     # The constant keeps noise in black pixels from looking colorful.
     total = cv2.transform(pixels, np.array([[1 / 3, 1 / 3, 1 / 3, 10.0]]))
@@ -119,8 +139,7 @@ def _classify(
     close_up: Image, skin: Floats, background: Floats, by_color: bool
 ) -> tuple[Floats, Floats]:
     pixels = close_up.astype(np.float32)
-    axis = (skin - background) / np.sum((skin - background) ** 2)
-    skinness = cv2.transform(pixels, np.append(axis, -axis @ background)[None])
+    skinness = cv2.transform(pixels, _skin_axis(skin, background))
     brightness = cv2.transform(pixels, np.full((1, 3), 1 / (skin.sum() + 1)))
     on_light = background.sum() > skin.sum()
     weights = WARMTH if on_light else REDNESS
