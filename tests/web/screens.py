@@ -1,7 +1,6 @@
 """Work the pages as a finger does. PALMGATE_SCREENSHOTS names a folder for a picture of each."""
 
 import os
-import re
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
@@ -44,9 +43,8 @@ class Screen:
     def tap(self, *labels):
         for label in labels:
             exact = self.top.get_by_role("button", name=label, exact=True)
-            by_row = self.top.locator("button.row").filter(
-                has_text=re.compile(f"^{re.escape(label)}")
-            )
+            # The whole label: a row that only starts alike may be on the page that is leaving.
+            by_row = self.top.locator(f'button.row:has(> span:first-child:text-is("{label}"))')
             exact.or_(by_row).first.tap()
 
     def type(self, text):
