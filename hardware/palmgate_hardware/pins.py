@@ -1,23 +1,35 @@
 """The relay, lamps, buzzer and switches, through gpiozero on real or mock pins."""
 
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from gpiozero import DigitalOutputDevice, Factory, InputDevice
-from gpiozero.pins.mock import MockFactory
+from gpiozero.pins.mock import MockFactory, MockPin
 
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.gpio_chip import find_chip
 
 _PI_4 = 0xC03111
 _DISCHARGE_S = 0.02
+MOCK_HISTORY = 100
+
+
+class _ForgetfulPin(MockPin):  # type: ignore[misc]
+    """gpiozero's mock pin keeps every change, and would grow with each simulated placement."""
+
+    states: deque[object]
+
+    def clear_states(self) -> None:
+        super().clear_states()
+        self.states = deque(self.states, maxlen=MOCK_HISTORY)
 
 
 def pin_factory(*, simulate: bool, chip: int | None) -> Factory:
     """Chosen here, because gpiozero's own choice falls back silently to other backends."""
     if simulate:
-        return MockFactory()
+        return MockFactory(pin_class=_ForgetfulPin)
     number = find_chip(chip)
     from gpiozero.pins.lgpio import LGPIOFactory
 

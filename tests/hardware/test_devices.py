@@ -5,7 +5,7 @@ from gpiozero.pins.mock import MockPin
 from palmgate_hardware.camera import FreezeWatch, open_camera
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.gpio_chip import outputs_outlive_their_process
-from palmgate_hardware.pins import Lamps, Output, pin_factory, refuse_active_low
+from palmgate_hardware.pins import MOCK_HISTORY, Lamps, Output, pin_factory, refuse_active_low
 from palmgate_hardware.sim.camera import Exhibit, SimulatedCamera
 from palmgate_hardware.sim.hands import empty_platform, photograph
 
@@ -27,6 +27,13 @@ def test_claiming_and_closing_the_relay_never_pulses_it(factory):
     refuse_active_low(factory, 17)
     Output(factory, 17).close()
     assert not any(each.state for each in pin.states)
+
+
+def test_a_simulated_pin_does_not_grow_with_use(factory):
+    output = Output(factory, 17)
+    for change in range(3 * MOCK_HISTORY):
+        output.set(change % 2 == 0)
+    assert len(factory.pin(17).states) == MOCK_HISTORY
 
 
 def test_an_active_low_relay_board_is_refused_before_its_pin_is_driven(factory):
