@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 import palmgate_migrations
 from palmgate.service import people, recognizing
 from palmgate.service.hands import DamagedHandError
-from palmgate.store import formats
+from palmgate.store import placement_format
 from palmgate.store.files import StateError
 from palmgate.store.keys import SealError, seal, unseal
 from palmgate.store.tables import Base
@@ -38,7 +38,7 @@ def test_sealed_data_opens_only_whole_and_in_its_own_context():
 
 
 def test_placements_come_back_exactly():
-    (stored,) = formats.StoredPlacements(formats.dump_placements([hand(ALICE)]))
+    (stored,) = placement_format.StoredPlacements(placement_format.dump_placements([hand(ALICE)]))
     assert np.array_equal(stored.image, hand(ALICE).image)
     assert np.array_equal(stored.shape.mask, hand(ALICE).shape.mask)
     assert np.array_equal(stored.shape.to_frame, hand(ALICE).shape.to_frame)
@@ -53,7 +53,7 @@ def test_files_are_private_and_hold_no_readable_hand(tmp_path):
     finally:
         os.umask(previous)
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
-    assert b"PNG" in formats.dump_placements(placements(ALICE))
+    assert b"PNG" in placement_format.dump_placements(placements(ALICE))
     for data in contents(tmp_path).values():
         assert b"PNG\r\n" not in data
         assert b"palm-6" not in data

@@ -14,8 +14,8 @@ from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.search import Index, IndexEntry
 from palmgate.store.database import DatabaseError
-from palmgate.store.formats import StoredPlacements
 from palmgate.store.keys import SealError
+from palmgate.store.placement_format import StoredPlacements
 from palmgate.store.state import State
 from palmgate.store.tables import EnrolledHand
 from palmgate.vision.arrays import Floats

@@ -13,7 +13,7 @@ from palmgate.service.log import LogFilter, LogRecord, log_records
 from palmgate.service.people import LAST_ADMIN, PersonRecord, active_admins, find_person
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.formats import dump_placements
+from palmgate.store.placement_format import dump_placements
 from palmgate.store.tables import EnrolledHand, Person
 
 

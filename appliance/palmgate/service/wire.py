@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
-from palmgate.store.formats import StoredPlacements, dump_placements
+from palmgate.store.placement_format import StoredPlacements, dump_placements
 from palmgate.vision.hand import Hand
 
 

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from palmgate.recognition.model import MODEL_VERSION, HandModel
 from palmgate.recognition.search import IndexEntry
-from palmgate.store import formats
+from palmgate.store import model_format, placement_format
 from palmgate.store.database import Database
 from palmgate.store.keys import Keyring, SealError, seal, unseal
 from palmgate.store.tables import EnrolledHand, SealedPart
@@ -49,25 +49,27 @@ class Templates:
         self._keyring, self._database = keyring, database
 
     def save_placements(self, session: Session, hand: EnrolledHand, hands: Sequence[Hand]) -> None:
-        self._save(session, hand, Part.PLACEMENTS, formats.dump_placements(hands))
+        self._save(session, hand, Part.PLACEMENTS, placement_format.dump_placements(hands))
 
     def save_model(self, session: Session, hand: EnrolledHand, model: HandModel) -> None:
-        self._save(session, hand, Part.MODEL, formats.dump_model(model))
-        self._save(session, hand, Part.ENTRY, formats.dump_entry(model.entry))
+        self._save(session, hand, Part.MODEL, model_format.dump_model(model))
+        self._save(session, hand, Part.ENTRY, model_format.dump_entry(model.entry))
         self.drop_adapted(session, hand.uuid)
         hand.model_version = MODEL_VERSION
 
     def save_adapted(
         self, session: Session, hand: EnrolledHand, prototypes: Mapping[str, Floats], day: date
     ) -> None:
-        self._save(session, hand, Part.ADAPTED, formats.dump_adapted(prototypes, day))
+        self._save(session, hand, Part.ADAPTED, model_format.dump_adapted(prototypes, day))
 
     def drop_adapted(self, session: Session, key: str) -> None:
         session.execute(delete(SealedPart).filter_by(hand_uuid=key, part=Part.ADAPTED))
 
-    def placements(self, key: str) -> formats.StoredPlacements:
+    def placements(self, key: str) -> placement_format.StoredPlacements:
         for row in self._rows([key], Part.PLACEMENTS):
-            return formats.StoredPlacements(_open(row, self._keyring.person_key(row.person_uuid)))
+            return placement_format.StoredPlacements(
+                _open(row, self._keyring.person_key(row.person_uuid))
+            )
         raise SealError(f"the stored placements of hand {key} are missing")
 
     def model(self, key: str) -> HandModel | None:
@@ -75,12 +77,12 @@ class Templates:
         parts = {row.part: (row, data) for row, data in self._cached([key], Part.MODEL, Part.ENTRY)}
         if parts.keys() != {Part.MODEL, Part.ENTRY}:
             return None
-        return formats.load_model(parts[Part.MODEL][1], _entry(*parts[Part.ENTRY]))
+        return model_format.load_model(parts[Part.MODEL][1], _entry(*parts[Part.ENTRY]))
 
     def adapted(self, key: str) -> tuple[Mapping[str, Floats], date | None]:
         """What the hand has learned, and on which day it last did."""
         for _, data in self._cached([key], Part.ADAPTED):
-            return formats.load_adapted(data)
+            return model_format.load_adapted(data)
         return {}, None
 
     def entries(self, keys: Sequence[str]) -> dict[str, IndexEntry]:
@@ -111,7 +113,7 @@ def _open(row: _Row, person_key: bytes) -> bytes:
 
 
 def _entry(row: _Row, data: bytes) -> IndexEntry:
-    return formats.load_entry(data, Side(row.side))
+    return model_format.load_entry(data, Side(row.side))
 
 
 def _context(part: str, hand_uuid: str, person_uuid: str) -> str:

@@ -1,0 +1,79 @@
+"""Models and index entries as bytes. They are a cache, and change freely with `MODEL_VERSION`."""
+
+import io
+import json
+import math
+import zlib
+from collections import UserDict
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from palmgate.recognition.blocks import normalized, quantized
+from palmgate.recognition.geometry import FEATURE_COUNT, Gate
+from palmgate.recognition.model import HandModel
+from palmgate.recognition.rules import Demand
+from palmgate.recognition.search import IndexEntry
+from palmgate.vision.arrays import Floats
+from palmgate.vision.landmarks import Side
+
+
+def dump_model(model: HandModel) -> bytes:
+    return _dump_prototypes(model.prototypes, 127, rule=model.rule)
+
+
+def load_model(data: bytes, entry: IndexEntry) -> HandModel:
+    prototypes, header = _load_prototypes(data)
+    rule = tuple(tuple(Demand(*demand) for demand in term) for term in header["rule"])
+    return HandModel(prototypes, rule, entry)
+
+
+def dump_adapted(prototypes: Mapping[str, Floats], day: date) -> bytes:
+    """Coarse and compressed, so that a hand of five placements stays within its budget."""
+    return zlib.compress(_dump_prototypes(prototypes, 15, day=day.isoformat()))
+
+
+def load_adapted(data: bytes) -> tuple[Mapping[str, Floats], date]:
+    prototypes, header = _load_prototypes(zlib.decompress(data))
+    return prototypes, date.fromisoformat(header["day"])
+
+
+def dump_entry(entry: IndexEntry) -> bytes:
+    assert entry.gate
+    gate = np.array([entry.gate.mean, entry.gate.variance], "<f8")
+    return gate.tobytes() + quantized(entry.signature).tobytes()
+
+
+def load_entry(data: bytes, side: Side) -> IndexEntry:
+    gate = np.frombuffer(data, "<f8", 2 * FEATURE_COUNT)
+    signature = np.frombuffer(data, np.int8, offset=gate.nbytes)
+    return IndexEntry(signature, Gate(gate[:FEATURE_COUNT], gate[FEATURE_COUNT:]), side)
+
+
+def _dump_prototypes(prototypes: Mapping[str, Floats], levels: int, **about: object) -> bytes:
+    shapes = {name: prototype.shape for name, prototype in prototypes.items()}
+    header = json.dumps({**about, "shapes": shapes}).encode()
+    return (
+        header + b"\n" + b"".join(quantized(each, levels).tobytes() for each in prototypes.values())
+    )
+
+
+def _load_prototypes(data: bytes) -> tuple[Mapping[str, Floats], Any]:
+    stream = io.BytesIO(data)
+    header = json.loads(stream.readline())
+    packed = {
+        name: np.frombuffer(stream.read(math.prod(shape)), np.int8).reshape(shape)
+        for name, shape in header["shapes"].items()
+    }
+    return _Prototypes(packed), header
+
+
+class _Prototypes(UserDict[str, Floats]):
+    """Each is unpacked on first use, since most hands of a shortlist fail on one channel."""
+
+    def __getitem__(self, channel: str) -> Floats:
+        if self.data[channel].dtype == np.int8:
+            self.data[channel] = normalized(self.data[channel].astype(np.float32))
+        return self.data[channel]
