@@ -8,11 +8,12 @@ from palmgate.evaluation.protocol import Sample
 from palmgate.evaluation.trial import Acquisition, Loader, Search, Trial, load_photo
 from palmgate.progress import Progress, map_parallel, silently
 from palmgate.recognition import rules
+from palmgate.recognition.classifier import Classifier
+from palmgate.recognition.decision import Outcome
 from palmgate.recognition.geometry import GATE_LIMIT
-from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pbf import integrate
-from palmgate.recognition.pipeline import Gallery, HandsInMemory, acquire
+from palmgate.recognition.pipeline import Fit, Gallery, HandsInMemory, acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS, EnrollmentError, check_placements
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats, Image
@@ -72,10 +73,11 @@ def judge_all(
     rows, named, named_if_unenrolled = zip(
         *map_parallel(judge, photos.probes, progress, "Comparing"), strict=True
     )
-    judged = {probe: row for probe, row in zip(photos.probes, rows, strict=True) if row}
     matrices = {"door": photos.matrix([], [], np.empty((0, 0)), np.empty((0, 0), bool))}
-    for name in next(iter(judged.values()), ()):
-        scores, accepted = map(np.array, zip(*(row[name] for row in judged.values()), strict=True))
+    for name in dict.fromkeys(name for row in rows for name in row):
+        # Not every probe has every part: its fingers may be out of view.
+        judged = {p: row[name] for p, row in zip(photos.probes, rows, strict=True) if name in row}
+        scores, accepted = map(np.array, zip(*judged.values(), strict=True))
         matrices[name] = photos.matrix(list(judged), gallery.index.keys, scores, accepted)
     return photos.trial(
         "door", not_enrolled, matrices, Search(list(named), list(named_if_unenrolled))
@@ -90,32 +92,37 @@ def acquire_crop(frame: Image) -> Hand:
 
 def _compare(gallery: Gallery, probe: Probe, no_hands: list[str]) -> dict[str, Row]:
     keys = gallery.index.keys
-
-    def decided(scores: Floats) -> Row:
-        accepted = scores >= rules.ACCEPT_SCORE
-        for position in np.flatnonzero(accepted):
-            if gallery.marks_explain(probe, keys[position]):
-                scores[position], accepted[position] = np.nan, False
-        return scores, accepted
-
+    fits = gallery.fits(probe, keys, no_hands)
     rows = {
-        "door": decided(gallery.scores(probe, keys, no_hands)),
-        "enrolled alone": decided(gallery.scores(probe, keys, [])),
+        "door": _decided(gallery, probe, fits),
+        "enrolled alone": _decided(gallery, probe, gallery.fits(probe, keys, [])),
     }
     if probe.geometry is not None:
         distances = gallery.index.gate_distances(probe, keys)
         rows["gate"] = -distances, distances <= GATE_LIMIT
-    margins = {
-        channel.name: -relative_distance(*gallery.distances(probe, channel, keys, no_hands))
-        for channel in probe.channels
-    }
-    widest = rules.envelope(probe.channels)
+    return rows | _parts(gallery.classifier(probe, no_hands), probe, fits)
+
+
+def _decided(gallery: Gallery, probe: Probe, fits: Sequence[Fit]) -> Row:
+    """As the door decides when the probe claims each hand in turn."""
+    decisions = [gallery.decide(probe, [fit]) for fit in fits]
+    scores = np.array([decision.score for decision in decisions], float)
+    return scores, np.array([decision.outcome is Outcome.ACCEPT for decision in decisions])
+
+
+def _parts(classifier: Classifier, probe: Probe, fits: Sequence[Fit]) -> dict[str, Row]:
+    """Terms and channels on their own, without the gate, each on the view that fitted best."""
+    channels = probe.view.channels
+    margins = classifier.margins(probe.view, channels, [fit.key for fit in fits])
+    for position, fit in enumerate(fits):
+        if fit.view is not probe.view:
+            for name, margin in classifier.margins(fit.view, channels, [fit.key]).items():
+                margins[name][position] = margin.item()
+    widest = rules.envelope(channels)
     demands = rules.demand_scores(widest, margins)
-    singles = {"palm term only": (rules.CLEAR_PALM,), "every term": widest}
-    for channel in probe.channels:
+    singles = {"palm terms only": rules.PALM_RULE, "every term": widest}
+    for channel in channels:
         strictest = max(demand for demand in demands if demand.channel == channel.name)
         singles[channel.name] = ((strictest,),)
-    for name, rule in singles.items():
-        scores = integrate(rule, demands)
-        rows[name] = scores, scores >= rules.ACCEPT_SCORE
-    return rows
+    scores = {name: integrate(rule, demands) for name, rule in singles.items()}
+    return {name: (each, each >= rules.ACCEPT_SCORE) for name, each in scores.items()}

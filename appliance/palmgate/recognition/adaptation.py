@@ -4,32 +4,51 @@ Every test here is against the enrollment prototypes, which never move. So no ch
 can lead a template away from its owner.
 """
 
-from palmgate.recognition.blocks import normalized
-from palmgate.recognition.channels import PALM_FIELDS
+import cv2
+
+from palmgate.recognition.channels import PALM_FIELDS, PALM_LAYOUT
+from palmgate.recognition.ink import bare_cells
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import saturated_share
 
-LEARNING_SCORE = 2.0  # over every threshold, and five times the best impostor seen
+LEARNING_SCORE = 2.0  # over every threshold, and several times the best impostor seen
 MAX_SATURATED = 0.01
 # Of the new attempt and of the enrollment prototype, in each step. The second is the bound.
 NEW_SHARE, ENROLLMENT_SHARE = 0.25, 0.15
+KNOWN_COSINE = 0.4  # with the enrollment, over a few cells, at which a line is no new mark
 
 
 def adapted(gallery: Gallery, probe: Probe, key: str) -> dict[str, Floats] | None:
     """The hand's next adapted prototypes, if the probe is clearly that hand in a good picture."""
     if probe.softness > 0 or saturated_share(probe.hand.palm) > MAX_SATURATED:
         return None
-    if gallery.palm_scores(probe, [key], gallery.no_hands())[0][0] < LEARNING_SCORE:
+    no_hands = gallery.no_hands()
+    view = gallery.fits(probe, [key], no_hands, gate=False)[0].view
+    if gallery.classifier(probe, no_hands).palm_scores(view, [key])[0].item() < LEARNING_SCORE:
         return None
     model, latest = gallery.source.model(key), gallery.source.adapted(key)
+    bare = PALM_LAYOUT.windows(bare_cells(view.palm, view.seen)[None, ..., None])
     prototypes = {}
     for channel in PALM_FIELDS:
-        enrolled = model.prototypes[channel.name]
-        prototypes[channel.name] = normalized(
-            NEW_SHARE * probe.windows(channel).aligned(enrolled)
+        enrolled, windows = model.prototypes[channel.name], view.windows(channel)
+        offsets = windows.offsets(enrolled)
+        new = PALM_LAYOUT.weighted(windows.at(offsets))
+        # A line that the enrollment lacks may be ink or dirt, and is never learned.
+        is_safe = (bare.at(offsets) > 0) | _agrees(new, enrolled)
+        prototypes[channel.name] = PALM_LAYOUT.weighted(
+            NEW_SHARE * (enrolled + PALM_LAYOUT.scaled(new - enrolled, is_safe))
             + ENROLLMENT_SHARE * enrolled
             + (1 - NEW_SHARE - ENROLLMENT_SHARE) * latest.get(channel.name, enrolled)
         )
     return prototypes
+
+
+def _agrees(new: Floats, enrolled: Floats) -> Floats:
+    """Which cells show much the same in both."""
+    both, ours, theirs = (
+        cv2.GaussianBlur(PALM_LAYOUT.joined(product)[0].sum(axis=-1), (0, 0), 1.5)
+        for product in (new * enrolled, new * new, enrolled * enrolled)
+    )
+    return PALM_LAYOUT.split((both > KNOWN_COSINE * (ours * theirs) ** 0.5)[None])

@@ -1,30 +1,33 @@
 """Tell texture that moves with the hand from texture that stays with the camera.
 
-Scratches, smears and sensor patterns lie on every palm alike, and would let strangers match. They
-give themselves away by standing still: two photos then agree at the same place in the frame,
-although the hands in them lie differently.
+Dust, hair and scratches are no bare skin, and `dirt` paints them out. But a smear or a
+sensor's pattern lies faintly on all of every palm, and would let strangers match. Marks give
+themselves away by standing still: two photos then agree at the same place in the frame, although
+the hands in them lie differently.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Protocol
 
-import cv2
 import numpy as np
 
-from palmgate.recognition.channels import PALM_MEDIUM
-from palmgate.recognition.probe import Probe
-from palmgate.vision.arrays import Floats, cut, scaling
-from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Patches, Pose
+from palmgate.recognition.channels import BARE_SKIN, PALM_MEDIUM, Channel
+from palmgate.recognition.view import Skin, View
+from palmgate.vision.arrays import Floats, scaling
+from palmgate.vision.hand import Hand, Pose
 
-# Similarities are cosines of the medium line field. Measured on COEP with simulated marks.
-CHANCE_SIMILARITY = 0.06  # a clean camera gives 0, give or take 0.025
-OWN_SIMILARITY = 0.33  # what a match must have left once the marks' share is taken off
-UNMOVED_SIMILARITY = 0.45  # a hand that has not moved scores over this, even with a plaster
+# Similarities are cosines of bare skin. Measured on COEP with simulated marks.
+CHANCE_SIMILARITY = 0.05  # a clean camera gives 0, give or take 0.02
+OWN_SIMILARITY = 0.23  # what a match must have left once the marks' share is taken off
+UNMOVED_SIMILARITY = 0.4  # a hand that has not moved scores over this, even with a plaster
 DIRTY_SIMILARITY = 0.2  # too much to enroll with
 UNMOVED_PX = 3.5  # mean distance between landmarks; no two different hands came within 5
 MOVED_PX = 8.0  # distance between palms beyond which no skin lies over itself
-MIN_OVERLAP = 0.6
+MIN_OVERLAP = 0.3
+SOILED_SIMILARITY = 0.12  # of all the palm's lines, at which a cleaning is due
+WATCHED_PAIRS = 5
 
 
 class Placements(Protocol):
@@ -35,16 +38,16 @@ class Placements(Protocol):
     def poses(self) -> Iterable[Pose]: ...
 
 
-def marks_explain_match(probe: Probe, placements: Placements, similarity: float) -> bool:
+def marks_explain_match(view: View, placements: Placements, similarity: float) -> bool:
     """Whether the camera's own marks could account for the probe's match with an enrolled hand."""
-    if (shape := probe.hand.shape) is None:
+    if (shape := view.skin.hand.shape) is None:
         return False
     moves_px = (_moved_px(shape, pose) for pose in placements.poses())
     if similarity > UNMOVED_SIMILARITY and any(moved < UNMOVED_PX for moved in moves_px):
         return False
     overlapped = False
     for placement in placements:
-        still = _still_similarity(probe, placement)
+        still = _Spot(view, BARE_SKIN).similarity(placement)
         if still is not None:
             if still < CHANCE_SIMILARITY or similarity - still > OWN_SIMILARITY:
                 return False
@@ -53,11 +56,11 @@ def marks_explain_match(probe: Probe, placements: Placements, similarity: float)
 
 
 def camera_is_dirty(placements: Sequence[Hand]) -> bool:
-    """Whether placements of one hand share texture that did not move when the hand did."""
+    """Whether placements of one hand share marks that leave no skin to tell hands apart by."""
     similarities = [
-        _still_similarity(Probe(first), second)
+        _Spot(View(Skin(first)), BARE_SKIN).similarity(second)
         for first, second in combinations(placements, 2)
-        if first.shape and second.shape and _palm_moved_px(first.shape, second.shape) > MOVED_PX
+        if first.shape and second.shape and palm_moved_px(first.shape, second.shape) > MOVED_PX
     ]
     return min((each for each in similarities if each is not None), default=0) > DIRTY_SIMILARITY
 
@@ -68,16 +71,45 @@ def through_camera(first: Pose, second: Pose) -> Floats:
     return np.linalg.inv(second.to_frame) @ resize @ first.to_frame
 
 
-def _still_similarity(first: Probe, second: Hand) -> float | None:
-    """Compare the first palm with the same part of the second frame, if a hand covers it."""
-    assert first.hand.shape and second.shape
-    to_second = through_camera(first.hand.shape, second.shape) @ PALM_TO_IMAGE
-    size = PALM_PX, PALM_PX
-    if cut(second.shape.mask, to_second, size).mean() < MIN_OVERLAP:
-        return None
-    ours = PALM_MEDIUM.layout.blocks(first.field(PALM_MEDIUM))
-    theirs = PALM_MEDIUM.blocks(Patches(cut(second.image, to_second, size, cv2.INTER_CUBIC), ()))
-    return float((ours * theirs).sum(axis=-1).mean())
+class _Spot:
+    """The part of the frame where a palm lay, and the lines that it showed there."""
+
+    def __init__(self, view: View, channel: Channel) -> None:
+        shape = view.skin.hand.shape
+        assert shape
+        self.pose = Pose(shape.landmarks, shape.side, shape.to_frame, shape.frame_size_px)
+        self._to_image, self._channel, self._blocks = view.pose, channel, view.blocks(channel)
+
+    def similarity(self, other: Hand) -> float | None:
+        """With the same part of another frame, if a hand covers it."""
+        assert other.shape
+        there = View(Skin(other), through_camera(self.pose, other.shape) @ self._to_image)
+        if there.seen.mean() < MIN_OVERLAP:
+            return None
+        ours, theirs = self._blocks, there.blocks(self._channel)
+        overlaps = np.minimum(*(np.square(each).sum(axis=-1) for each in (ours, theirs)))
+        return float((ours * theirs).sum() / (np.sqrt(overlaps).sum() + 1e-6))
+
+
+class LensWatch:
+    """Notices dirt from one placement to the next, whoever makes them."""
+
+    def __init__(self) -> None:
+        self._last: _Spot | None = None
+        self._similarities = deque([0.0] * WATCHED_PAIRS, WATCHED_PAIRS)
+
+    @property
+    def needs_cleaning(self) -> bool:
+        return sorted(self._similarities)[WATCHED_PAIRS // 2] > SOILED_SIMILARITY
+
+    def see(self, view: View) -> None:
+        hand, last = view.skin.hand, self._last
+        if not hand.shape:
+            return
+        if last and palm_moved_px(last.pose, hand.shape) > MOVED_PX:
+            if (still := last.similarity(hand)) is not None:
+                self._similarities.append(still)
+        self._last = _Spot(view, PALM_MEDIUM)
 
 
 def _offsets_px(first: Pose, second: Pose) -> tuple[Floats, Floats]:
@@ -90,5 +122,5 @@ def _moved_px(first: Pose, second: Pose) -> float:
     return float(np.concatenate(_offsets_px(first, second)).mean())
 
 
-def _palm_moved_px(first: Pose, second: Pose) -> float:
+def palm_moved_px(first: Pose, second: Pose) -> float:
     return float(_offsets_px(first, second)[1].min())

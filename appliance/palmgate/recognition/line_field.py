@@ -18,10 +18,15 @@ GRAIN_CELLS = 2.5  # a direction that prevails over this distance is grain or st
 # From a cell's column sums to its mean in each direction, less the mean of all directions.
 _CENTERED_MEAN = np.tile(np.eye(ORIENTATIONS, dtype="f") - 1 / ORIENTATIONS, (CELL_PX, 1))
 _CENTERED_MEAN /= CELL_PX**2
+_DOUBLED_ANGLES = 2 * np.pi * np.arange(ORIENTATIONS, dtype=np.float32) / ORIENTATIONS
+_TO_DIRECTION = np.column_stack([np.cos(_DOUBLED_ANGLES), np.sin(_DOUBLED_ANGLES)])
 
 
-def line_field(patch: Image, wavelength_px: float) -> Floats:
-    """Shape (rows, columns, orientations). It ignores exposure and contrast."""
+def line_field(patch: Image, wavelength_px: float, seen: Image | None = None) -> Floats:
+    """Shape (rows, columns, orientations). It ignores exposure and contrast.
+
+    Cells that are not `seen` are zero, which every comparison takes as no evidence.
+    """
     height, width = patch.shape
     edge, filters = _filters(wavelength_px, height, width)
     below, right = np.subtract(filters.shape[1:3], (height + edge, width + edge)).tolist()
@@ -37,8 +42,18 @@ def line_field(patch: Image, wavelength_px: float) -> Floats:
     scale = 1 / (strength + np.float32(SOFTNESS * median(strength[::2, ::2].ravel()) + 1e-6))
     pairs *= cv2.merge([scale, scale])
     cells = _cells(pairs)
+    if seen is not None:
+        cells[~seen] = 0
     field: Floats = cells - cv2.GaussianBlur(cells, (0, 0), GRAIN_CELLS)
+    if seen is not None:
+        field[~seen] = 0
     return field
+
+
+def directions(field: Floats) -> Floats:
+    """Each cell's prevailing direction as one complex number, whose angle is twice the line's."""
+    pairs = field.reshape(-1, ORIENTATIONS) @ _TO_DIRECTION
+    return pairs.view(np.complex64).reshape(field.shape[:-1])
 
 
 def _cells(pairs: Floats) -> Floats:

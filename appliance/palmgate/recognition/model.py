@@ -11,19 +11,25 @@ from functools import cache
 import numpy as np
 
 from palmgate.recognition import rules
-from palmgate.recognition.blocks import Windows, normalized
-from palmgate.recognition.bootstrap import bootstrap
-from palmgate.recognition.channels import PALM_COARSE, PALM_MEDIUM, Channel, channels_for
+from palmgate.recognition.blocks import Layout, Windows
+from palmgate.recognition.bootstrap import random_jitter
+from palmgate.recognition.channels import BARE_SKIN, PALM_COARSE, PALM_MEDIUM, Channel
+from palmgate.recognition.dirt import cleaned_placements
+from palmgate.recognition.generated_palms import generated_palms
 from palmgate.recognition.geometry import Gate, measure
 from palmgate.recognition.glvq import relative_distance, sato_gains
-from palmgate.recognition.no_set import generated_prototypes, generated_samples, no_distance
+from palmgate.recognition.ink import NO_BARE_SHARE, bare_share
+from palmgate.recognition.no_set import generated_prototypes, no_distance
 from palmgate.recognition.pbf import best_pbf
+from palmgate.recognition.probe import Probe
+from palmgate.recognition.same_hand import merged, registered_views
 from palmgate.recognition.search import IndexEntry
 from palmgate.recognition.signatures import signature
+from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats
-from palmgate.vision.hand import Hand, Patches
+from palmgate.vision.hand import Hand
 
-MODEL_VERSION = 2  # raise it whenever training or a channel changes: stored models then rebuild
+MODEL_VERSION = 3  # raise it whenever training or a channel changes: stored models then rebuild
 BOOTSTRAP_ROUNDS = 2
 LEARNING_RATE = 0.1
 
@@ -36,14 +42,19 @@ class HandModel:
 
 
 def train(placements: Sequence[Hand]) -> HandModel:
-    samples = bootstrap(placements, BOOTSTRAP_ROUNDS, np.random.default_rng(0))
-    channels = channels_for(samples[0])
-    anchor = samples[most_typical(placements)]
+    placements = cleaned_placements(placements)
+    views = registered_views([Probe(hand) for hand in placements])
+    rng = np.random.default_rng(0)
+    copies = [view.jittered(random_jitter(rng)) for _ in range(BOOTSTRAP_ROUNDS) for view in views]
+    samples = views + copies
+    channels = min((view.channels for view in views), key=len)  # fingers only if all show them
     prototypes, margins = {}, {}
     for channel in channels:
         prototypes[channel.name], margins[channel.name] = _train_channel(
-            channel, samples, len(placements), anchor
+            channel, samples, len(views)
         )
+    if bare_share(placements) < NO_BARE_SHARE:  # stored by a release that did not refuse it
+        prototypes[BARE_SKIN.name] *= 0
     genuine = np.arange(len(margins[PALM_MEDIUM.name])) < len(samples)
     scores = rules.demand_scores(rules.envelope(channels), margins)
     rule = best_pbf(rules.family(channels), scores, genuine, rules.SCORE_BOUNDS)
@@ -56,40 +67,31 @@ def train(placements: Sequence[Hand]) -> HandModel:
     return HandModel(prototypes, rule, entry)
 
 
-def most_typical(placements: Sequence[Hand]) -> int:
-    """The position of the placement that agrees best with the rest."""
-    fields = [PALM_MEDIUM.field(hand.patches()) for hand in placements]
-    blocks = np.array([PALM_MEDIUM.layout.blocks(field) for field in fields])
-    agreement = [PALM_MEDIUM.layout.windows(field).similarity(blocks).sum() for field in fields]
-    return int(np.argmax(agreement))
-
-
 def _train_channel(
-    channel: Channel, samples: Sequence[Patches], placement_count: int, anchor: Patches
+    channel: Channel, samples: Sequence[View], placement_count: int
 ) -> tuple[Floats, Floats]:
     """The YES prototype, and the margins of the own samples and then the generated ones."""
-    with_fingers = bool(anchor.fingers)
-    no_prototypes = generated_prototypes(channel, with_fingers)
-    own = [channel.windows(sample) for sample in samples]
-    others = [channel.layout.windows(each) for each in _generated_fields(channel, with_fingers)]
+    layout, no_prototypes = channel.layout, generated_prototypes(channel)
+    own = [layout.windows(sample.field(channel)) for sample in samples]
+    others = [layout.windows(each) for each in _generated_fields(channel)]
     own_d2 = no_distance(channel, np.array([each.similarity(no_prototypes) for each in own]))
-    others_d2 = _generated_no_distances(channel, with_fingers)
+    others_d2 = _generated_no_distances(channel)
 
-    prototype = channel.blocks(anchor)
+    prototype = samples[0].blocks(channel)
     for _ in range(2):
-        prototype = normalized(np.sum([w.aligned(prototype) for w in own[:placement_count]], 0))
+        prototype = merged(layout, [each.aligned(prototype) for each in own[:placement_count]])
     # The classes take turns, as in Han's section 4.2. Only the YES prototype moves, because the
     # NO prototypes belong to the whole site.
     for turn, windows in enumerate(own):
-        prototype = _sato_step(prototype, windows, own_d2[turn], is_own=True)
+        prototype = _sato_step(layout, prototype, windows, own_d2[turn], is_own=True)
         other = turn % len(others)
-        prototype = _sato_step(prototype, others[other], others_d2[other], is_own=False)
+        prototype = _sato_step(layout, prototype, others[other], others_d2[other], is_own=False)
 
     # An own sample is judged against the other placements only: it has just been trained on.
     aligned = np.array([windows.aligned(prototype) for windows in own])
     total = aligned[:placement_count].sum(axis=0)
     own_d1 = [
-        _distance(blocks, normalized(total - aligned[index % placement_count]))
+        _distance(blocks, layout.weighted(total - aligned[index % placement_count]))
         for index, blocks in enumerate(aligned)
     ]
     others_d1 = [1 - windows.similarity(prototype[None])[0] for windows in others]
@@ -97,25 +99,28 @@ def _train_channel(
 
 
 @cache
-def _generated_fields(channel: Channel, with_fingers: bool) -> list[Floats]:
-    return [channel.field(sample) for sample in generated_samples(with_fingers)]
+def _generated_fields(channel: Channel) -> list[Floats]:
+    return [channel.field(sample) for sample in generated_palms()]
 
 
 @cache
-def _generated_no_distances(channel: Channel, with_fingers: bool) -> Floats:
+def _generated_no_distances(channel: Channel) -> Floats:
     """Each generated palm's distance to the others."""
-    prototypes = generated_prototypes(channel, with_fingers)
-    windows = map(channel.layout.windows, _generated_fields(channel, with_fingers))
+    prototypes = generated_prototypes(channel)
+    windows = map(channel.layout.windows, _generated_fields(channel))
     similarities = np.array([each.similarity(prototypes) for each in windows])
     np.fill_diagonal(similarities, -1)
     return no_distance(channel, similarities)
 
 
-def _sato_step(prototype: Floats, sample: Windows, d_no: float, *, is_own: bool) -> Floats:
+def _sato_step(
+    layout: Layout, prototype: Floats, sample: Windows, d_no: float, *, is_own: bool
+) -> Floats:
     blocks = sample.aligned(prototype)  # unaligned updates would smear the creases
     d_yes = _distance(blocks, prototype)
     gain = sato_gains(d_yes, d_no)[0] if is_own else -sato_gains(d_no, d_yes)[1]
-    return normalized(prototype + LEARNING_RATE * float(gain) * (blocks - prototype))
+    step = layout.scaled(blocks - prototype, layout.seen(prototype) & layout.seen(blocks))
+    return layout.weighted(prototype + LEARNING_RATE * float(gain) * step)
 
 
 def _distance(blocks: Floats, prototype: Floats) -> float:

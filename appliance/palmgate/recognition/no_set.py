@@ -1,15 +1,13 @@
 """GLVQ's NO class: one set of prototypes of other hands, shared by the whole site."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, Channel
+from palmgate.recognition.channels import PALM_CHANNELS, PALM_COARSE, Channel
 from palmgate.recognition.generated_palms import generated_palms
 from palmgate.recognition.signatures import signature
 from palmgate.vision.arrays import Floats
-from palmgate.vision.hand import Patches
 
 SITE_HANDS = 16  # the most recent enrollments, which carry the camera's present faults
 # Blur leaves mostly what people share, so a soft probe is up to this much nearer to any stranger.
@@ -19,25 +17,20 @@ NEAREST = 3  # averaged, so that one chance resemblance does not turn the right 
 
 
 @cache
-def generated_samples(with_fingers: bool) -> Sequence[Patches]:
-    return [each if with_fingers else Patches(each.palm, ()) for each in generated_palms()]
-
-
-@cache
-def generated_prototypes(channel: Channel, with_fingers: bool) -> Floats:
-    return np.array([channel.blocks(sample) for sample in generated_samples(with_fingers)])
+def generated_prototypes(channel: Channel) -> Floats:
+    return np.array([channel.blocks(sample) for sample in generated_palms()])
 
 
 @cache
 def generated_signatures() -> Floats:
-    return np.array([signature(each) for each in generated_prototypes(PALM_COARSE, False)])
+    return np.array([signature(each) for each in generated_prototypes(PALM_COARSE)])
 
 
 def warm_up() -> None:
     """So that the first visitor does not wait for these to be drawn."""
     generated_signatures()
-    for channel in PALM_FIELDS:
-        generated_prototypes(channel, True)
+    for channel in PALM_CHANNELS:
+        generated_prototypes(channel)
 
 
 def no_distance(channel: Channel, similarities: Floats, softness: float = 0) -> Floats:
@@ -45,3 +38,9 @@ def no_distance(channel: Channel, similarities: Floats, softness: float = 0) -> 
     nearest = np.sort(similarities, axis=-1)[..., -NEAREST:]
     distance: Floats = np.minimum(1 - nearest.mean(axis=-1), channel.no_distance_cap)
     return distance * (1 - BLUR_DISCOUNT * softness)
+
+
+def yes_distance(similarity: Floats, weight: Floats, d2: Floats) -> Floats:
+    """Eq. 3's d1. The less two palms overlap, the nearer it stays to a stranger's."""
+    distance: Floats = d2 + weight * (1 - similarity - d2)
+    return distance

@@ -1,33 +1,35 @@
 """The stages from a frame to a decision, shared by the door, the commands and evaluation.
 
-locate -> quality -> geometry gate -> GLVQ per channel -> PBF -> camera marks -> decision
+`acquire` locates the hand and checks its quality. `Gallery.fits` lists the stages that score it,
+and `Gallery.decide` draws the conclusion.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import compress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from palmgate.recognition import rules
 from palmgate.recognition.camera_marks import Placements, marks_explain_match
-from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, PALM_MEDIUM, Channel
+from palmgate.recognition.channels import BARE_SKIN, PALM_COARSE
+from palmgate.recognition.classifier import Classifier, Models
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
 from palmgate.recognition.geometry import GATE_LIMIT
-from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel
-from palmgate.recognition.no_set import CANDIDATES, SITE_HANDS, generated_prototypes, no_distance
+from palmgate.recognition.no_set import SITE_HANDS
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
+from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, Pose, locate
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import RetryReason
 
 GATED_SCORE = -2.0  # and lower, the further the geometry is off; the fine check is not run
+WIDE_CONTENDERS = 3
+LENS_WITNESSES = 3  # enrollments; a hand covers only a part of the frame
 
 
 def acquire(frame: Image) -> Hand:
@@ -37,22 +39,16 @@ def acquire(frame: Image) -> Hand:
     return hand
 
 
-@dataclass(frozen=True)
-class _Adapted:
-    key: str
-    prototypes: Mapping[str, Floats] = field(compare=False)
-
-
-_Prototype = str | _Adapted | int  # a hand's as enrolled or as adapted, or a generated palm's
-
-
-class HandSource(Protocol):
-    def model(self, key: str) -> HandModel: ...
-
-    def adapted(self, key: str) -> Mapping[str, Floats]:
-        """The palm's prototypes once the hand has learned, and none before."""
-
+class HandSource(Models, Protocol):
     def placements(self, key: str) -> Placements: ...
+
+
+class Fit(NamedTuple):
+    """How well a probe fits one enrolled hand, and the view of its palm that does so."""
+
+    key: str
+    score: float
+    view: View
 
 
 @dataclass(frozen=True)
@@ -65,139 +61,107 @@ class Gallery:
 
     def verify(self, probe: Probe, keys: Sequence[str]) -> Decision:
         """Is this one of the claimed person's hands?"""
-        return self.decide(probe, keys, self.no_hands(), rules.ACCEPT_SCORE)
+        return self.decide(probe, self.fits(probe, keys, self.no_hands()))
 
     def identify(self, probe: Probe, without: Collection[str] = ()) -> Decision:
         """Whose hand is this, if those in `without` were not enrolled?"""
+        return self.decide(probe, self.search(probe, without), len(self.index.keys))
+
+    def search(self, probe: Probe, without: Collection[str] = ()) -> list[Fit]:
+        """The likeliest hands. The index is searched widely only if none nearby matches."""
         no_hands = self.no_hands(without)
-        keys = self.contenders(probe, self.index.shortlist(probe, without), no_hands)
-        return self.decide(probe, keys, no_hands, rules.search_threshold(len(self.index.keys)))
+        near = self.contenders(probe, self.index.shortlist(probe, without), no_hands)
+        fits = self.fits(probe, near, no_hands)
+        if fits and not self._matches(fits, len(self.index.keys)):
+            fits += self.fits(probe, self._wide_contenders(probe, [*without, *near]), no_hands)
+        return fits
 
-    def contenders(self, probe: Probe, keys: list[str], no_hands: Sequence[str]) -> list[str]:
-        """Those that one channel does not already rule out, or else the nearest of them."""
-        passed = list(compress(keys, self.index.gate_distances(probe, keys) <= GATE_LIMIT))
-        if not passed:
-            return keys
-        margins = -relative_distance(*self.distances(probe, PALM_COARSE, passed, no_hands))
-        least = min(rules.LEAST_PALM_MARGINS[PALM_COARSE.name], margins.max())
-        return list(compress(passed, margins >= least))
+    def fits(
+        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], *, gate: bool = True
+    ) -> list[Fit]:
+        """The stages in order, for each of these hands. No hand's fit depends on another's."""
+        # 1. The geometry gate.
+        distances = self.index.gate_distances(probe, keys)
+        fits = {
+            key: Fit(key, GATED_SCORE * distance / GATE_LIMIT, probe.view)
+            for key, distance in zip(keys, distances.tolist(), strict=True)
+        }
+        if not (passed := list(compress(keys, distances <= GATE_LIMIT) if gate else keys)):
+            return list(fits.values())
+        # 2. GLVQ for each channel and the PBF, on the palm where it was located.
+        classifier = self.classifier(probe, no_hands)
+        for key, score in zip(passed, classifier.scores(probe.view, passed).tolist(), strict=True):
+            fits[key] = Fit(key, score, probe.view)
 
-    def decide(
-        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], threshold: float
-    ) -> Decision:
-        if not keys:
+        def unclear() -> list[str]:
+            return [key for key in passed if fits[key].score < rules.CLEAR_SCORE]
+
+        def keep_best(fit: Fit) -> None:
+            fits[fit.key] = max(fits[fit.key], fit, key=lambda each: each.score)
+
+        # 3. Where that was not clear: the same on the palm registered to that hand.
+        for key in unclear():
+            for view in probe.registration(key, self.source.model(key).prototypes).views():
+                keep_best(Fit(key, classifier.scores(view, [key]).item(), view))
+                if fits[key].score >= rules.CLEAR_SCORE:
+                    break
+        # 4. Where it still is not: both again, with any dirt on the lens painted out.
+        for cleaned in probe.without_dirt(self._latest_photos()) if unclear() else ():
+            for fit in self.fits(cleaned, unclear(), no_hands, gate=False):
+                keep_best(fit)
+        return list(fits.values())
+
+    def decide(self, probe: Probe, fits: Sequence[Fit], searched: int = 1) -> Decision:
+        """`searched` is the number of hands that these fits were chosen from."""
+        if not fits:
             return Decision(Outcome.REJECT, reason=RejectReason.NOT_ENROLLED)
-        scores = self.scores(probe, keys, no_hands)
-        best = float(scores.max())
-        matches = list(compress(keys, scores >= threshold + self.tightening))
-        if not matches:
+        best = max(fit.score for fit in fits)
+        if not (matches := self._matches(fits, searched)):
             reason = RejectReason.GEOMETRY if best < GATED_SCORE else RejectReason.PALMPRINT
             return Decision(Outcome.REJECT, reason=reason, score=best)
-        if any(self.marks_explain(probe, key) for key in matches):
+        if any(self.marks_explain(probe, fit) for fit in matches):
             return Decision.retry(RetryReason.DIRTY_CAMERA)
         if len(matches) > 1:
             return Decision.retry(RetryReason.AMBIGUOUS)
-        return Decision(Outcome.ACCEPT, hand=matches[0], score=best)
+        return Decision(Outcome.ACCEPT, hand=matches[0].key, score=best)
+
+    def contenders(self, probe: Probe, keys: list[str], no_hands: Sequence[str]) -> list[str]:
+        """Those that neither the gate nor two channels rule out as the palm lies, or the nearest."""
+        passed = list(compress(keys, self.index.gate_distances(probe, keys) <= GATE_LIMIT))
+        if not passed:
+            return keys
+        channels = PALM_COARSE, BARE_SKIN
+        margins = self.classifier(probe, no_hands).margins(probe.view, channels, passed)
+        shares = np.max([margins[c.name] / rules.LEAST_MARGINS[c.name] for c in channels], axis=0)
+        return list(compress(passed, shares >= min(1, shares.max())))
 
     def no_hands(self, without: Collection[str] = ()) -> list[str]:
         """The enrolled hands that serve as NO prototypes."""
         recent = self.index.keys[-SITE_HANDS - len(without) :]
         return [key for key in recent if key not in without][-SITE_HANDS:]
 
-    def scores(self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]) -> Floats:
-        """The probe's score as each of these hands: the gate, then GLVQ, then the hand's PBF."""
-        distances = self.index.gate_distances(probe, keys)
-        scores: Floats = GATED_SCORE * distances / GATE_LIMIT
-        passed = np.flatnonzero(distances <= GATE_LIMIT).tolist()
-        if passed:
-            scores[passed] = self.fine_scores(probe, [keys[each] for each in passed], no_hands)
-        return scores
+    def classifier(self, probe: Probe, no_hands: Sequence[str]) -> Classifier:
+        return Classifier(self.index, self.source, no_hands, probe.softness)
 
-    def fine_scores(self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]) -> Floats:
-        """The fingers and profiles are read only where they could change the decision."""
-        palm, adapted = self.palm_scores(probe, keys, no_hands)
-        scores: Floats = np.maximum(palm, np.minimum(adapted, palm / rules.LEAST_PALM_SHARE))
-        in_doubt = (palm >= rules.LEAST_PALM_SHARE) & (scores < rules.SUPPORTED_SCORE)
-        if in_doubt.any():
-            supported = self.rule_scores(probe, list(compress(keys, in_doubt)), no_hands)
-            scores[in_doubt] = supported.clip(scores[in_doubt], rules.SUPPORTED_SCORE)
-        return scores
+    def marks_explain(self, probe: Probe, fit: Fit) -> bool:
+        similarity = self.classifier(probe, ()).similarity(fit.view, BARE_SKIN, fit.key)
+        return marks_explain_match(fit.view, self.source.placements(fit.key), similarity)
 
-    def palm_scores(
-        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]
-    ) -> tuple[Floats, Floats]:
-        """By the palm alone: against each hand as it was enrolled, and as it has adapted."""
-        latest = [_Adapted(key, own) if (own := self.source.adapted(key)) else key for key in keys]
-        no_class = self._no_class(probe, [*keys, *keys], no_hands, CANDIDATES)
-        margins = {
-            channel.name: -relative_distance(
-                *self._distances(probe, channel, [*keys, *latest], *no_class)
-            )
-            for channel in PALM_FIELDS
-        }
-        scores = rules.rule_score((rules.CLEAR_PALM,), margins)
-        return scores[: len(keys)], scores[len(keys) :]
+    def _latest_photos(self) -> Iterator[Hand]:
+        """They show what has lately been on the lens."""
+        for key in self.index.keys[: -LENS_WITNESSES - 1 : -1]:
+            yield next(iter(self.source.placements(key)))
 
-    def rule_scores(self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str]) -> Floats:
-        """By each hand's whole PBF."""
-        margins = {
-            channel.name: -relative_distance(*self.distances(probe, channel, keys, no_hands))
-            for channel in probe.channels
-        }
-        by_rule = defaultdict(list)
-        for position, key in enumerate(keys):
-            by_rule[self.source.model(key).rule].append(position)
-        scores = np.empty(len(keys))
-        for rule, positions in by_rule.items():
-            scores[positions] = rules.rule_score(rule, margins)[positions]
-        return scores
+    def _matches(self, fits: Sequence[Fit], searched: int) -> list[Fit]:
+        threshold = rules.search_threshold(searched) + self.tightening
+        return [fit for fit in fits if fit.score >= threshold]
 
-    def distances(
-        self, probe: Probe, channel: Channel, keys: Sequence[str], no_hands: Sequence[str]
-    ) -> tuple[Floats, Floats]:
-        """GLVQ's distances to the YES and the NO class, for each claimed hand."""
-        count = CANDIDATES if channel in PALM_FIELDS else None  # signatures know only the palm
-        return self._distances(probe, channel, keys, *self._no_class(probe, keys, no_hands, count))
+    def _wide_contenders(self, probe: Probe, without: Collection[str]) -> list[str]:
+        def peak(key: str) -> float:
+            return probe.registration(key, self.source.model(key).prototypes).peaks[0].correlation
 
-    def marks_explain(self, probe: Probe, key: str) -> bool:
-        similarity = float(self._similarities(probe, PALM_MEDIUM, [key])[0])
-        return marks_explain_match(probe, self.source.placements(key), similarity)
-
-    def _no_class(
-        self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], count: int | None
-    ) -> tuple[list[_Prototype], Floats]:
-        """The NO prototypes that most resemble the probe, and which of them serve each claim."""
-        generated = probe.generated_resemblance
-        names: list[_Prototype] = [*no_hands, *range(len(generated))]
-        order = np.argsort(-np.append(self.index.resemblance(probe, no_hands), generated))
-        ranked = [names[position] for position in order]
-        serves = np.array(keys, object)[:, None] != np.array(ranked, object)
-        serves &= serves.cumsum(axis=1) <= (count or len(ranked))
-        needed = serves.any(axis=0)
-        return list(compress(ranked, needed)), serves[:, needed]
-
-    def _distances(
-        self,
-        probe: Probe,
-        channel: Channel,
-        claims: Sequence[_Prototype],
-        no_class: Sequence[_Prototype],
-        serves: Floats,
-    ) -> tuple[Floats, Floats]:
-        similarities = self._similarities(probe, channel, [*claims, *no_class])
-        claimed, others = similarities[: len(claims)], similarities[len(claims) :]
-        return 1 - claimed, no_distance(channel, np.where(serves, others, -1), probe.softness)
-
-    def _similarities(self, probe: Probe, channel: Channel, names: Sequence[_Prototype]) -> Floats:
-        return probe.similarities(channel, names, partial(self._prototype, probe, channel))
-
-    def _prototype(self, probe: Probe, channel: Channel, name: _Prototype) -> Floats:
-        if isinstance(name, _Adapted):
-            return name.prototypes[channel.name]
-        if isinstance(name, str):
-            return self.source.model(name).prototypes[channel.name]
-        generated: Floats = generated_prototypes(channel, probe.hand.shape is not None)[name]
-        return generated
+        keys = self.index.wide_shortlist(probe, without)
+        return sorted(keys, key=peak, reverse=True)[:WIDE_CONTENDERS]
 
 
 class _Decoded(list[Hand]):

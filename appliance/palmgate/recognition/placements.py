@@ -8,20 +8,16 @@ import numpy as np
 
 from palmgate.errors import PalmgateError
 from palmgate.recognition.camera_marks import camera_is_dirty, through_camera
-from palmgate.recognition.channels import PALM_FIELDS
-from palmgate.recognition.glvq import relative_distance
-from palmgate.recognition.model import most_typical
-from palmgate.recognition.no_set import generated_prototypes, no_distance
-from palmgate.recognition.probe import Probe
-from palmgate.recognition.rules import CLEAR_PALM, rule_score
+from palmgate.recognition.dirt import cleaned_placements
+from palmgate.recognition.ink import INKED_OVER, LEAST_BARE_SHARE, bare_share
+from palmgate.recognition.same_hand import most_typical, same_hand
 from palmgate.vision.arrays import Floats, Image, cut
-from palmgate.vision.hand import SIZE_PX, Hand, Patches
+from palmgate.vision.hand import SIZE_PX, Hand
 from palmgate.vision.retry import RetryReason
 from palmgate.vision.sharpness import band
 
 MIN_PLACEMENTS = 3
 MAX_PLACEMENTS = 20
-SAME_HAND_SCORE = 0.9  # under the door's 1, because one photo is a poorer prototype than several
 # Correlations of fine detail that only copies reach. On COEP, a hand that lay still for two
 # photos reached 0.953 and 0.976.
 COPY_IN_PLACE = 0.973
@@ -41,6 +37,9 @@ def check_count(count: int) -> None:
 def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
     """`names` say in an error which placement is meant."""
     check_count(len(placements))
+    placements = cleaned_placements(placements)
+    if bare_share(placements) < LEAST_BARE_SHARE:
+        raise EnrollmentError(INKED_OVER)
     anchor = most_typical(placements)
     for hand, name in zip(placements, names, strict=True):
         if hand is not placements[anchor] and not same_hand(hand, placements[anchor]):
@@ -52,19 +51,6 @@ def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
             )
     if camera_is_dirty(placements):
         raise EnrollmentError(RetryReason.DIRTY_CAMERA.advice)
-
-
-def same_hand(hand: Hand, anchor: Hand) -> bool:
-    if hand.shape and anchor.shape and hand.shape.side != anchor.shape.side:
-        return False
-    probe, margins = Probe(hand), {}
-    for channel in PALM_FIELDS:
-        yes = channel.blocks(Patches(anchor.palm, ()))[None]
-        prototypes = np.concatenate([yes, generated_prototypes(channel, False)])
-        similarities = probe.windows(channel).similarity(prototypes)
-        d1, d2 = 1 - similarities[:1], no_distance(channel, similarities[1:])
-        margins[channel.name] = -relative_distance(d1, d2)
-    return bool(rule_score((CLEAR_PALM,), margins)[0] >= SAME_HAND_SCORE)
 
 
 def is_copy(first: Hand, second: Hand) -> bool:

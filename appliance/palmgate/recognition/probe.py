@@ -1,39 +1,42 @@
 """A hand that is being recognized, with everything computed about it so far."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from weakref import proxy
 
-import numpy as np
-
-from palmgate.recognition.blocks import Windows
-from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS, Channel, channels_for
+from palmgate.recognition.channels import BARE_SKIN, PALM_COARSE, Channel
+from palmgate.recognition.dirt import cleaned
 from palmgate.recognition.geometry import measure
-from palmgate.recognition.no_set import generated_signatures
-from palmgate.recognition.signatures import shifted_signatures
+from palmgate.recognition.registration import Peak, Surround, refined
+from palmgate.recognition.view import Skin, View
 from palmgate.vision.arrays import Floats
-from palmgate.vision.hand import Hand, Patches
+from palmgate.vision.hand import Hand
 from palmgate.vision.quality import softness
 
-BATCH = 32  # prototypes at a time, which fit the processor's cache
-Name = TypeVar("Name", bound=Hashable)
+Prototypes = Mapping[str, Floats]  # by the channel's name
+# Each step of registering runs only if the one before leaves hope. On COEP and Tongji, palms that
+# matched in the end had a peak of 0.25 or more, as did about one stranger in 100.
+LEAST_PEAK = 0.21
+# Strangers have similarities of about 0.22 and 0.14 in these channels. A match needs 0.41 or 0.26.
+LEAST_SIMILARITIES = {PALM_COARSE: 0.3, BARE_SKIN: 0.18}
+IN_PLACE_SIMILARITY = 0.3  # of bare skin, over which the wide step would find no better pose
 
 
 class Probe:
     def __init__(self, hand: Hand) -> None:
         self.hand = hand
-        self._fields: dict[str, Floats] = {}
-        self._windows: dict[str, Windows] = {}
-        self._similarities: dict[str, dict[Hashable, float]] = defaultdict(dict)
+        self._skin = Skin(hand)
+        self._registrations: dict[str, Registration] = {}
+        self._cleaned: list[Probe] | None = None
 
     @cached_property
-    def patches(self) -> Patches:
-        return self.hand.patches()
+    def view(self) -> View:
+        """The palm where it was located."""
+        return View(self._skin)
 
-    @property
-    def channels(self) -> tuple[Channel, ...]:
-        return channels_for(self.patches)
+    @cached_property
+    def surround(self) -> Surround:
+        return Surround(self._skin)
 
     @cached_property
     def softness(self) -> float:
@@ -43,37 +46,54 @@ class Probe:
     def geometry(self) -> Floats | None:
         return measure(self.hand.shape) if self.hand.shape else None
 
-    @cached_property
-    def signatures(self) -> Floats:
-        return shifted_signatures(self.field(PALM_COARSE)[0])
+    def without_dirt(self, others: Iterable[Hand]) -> list["Probe"]:
+        """This probe without the lens's marks, if it shares any with those other photos."""
+        if self._cleaned is None:
+            hand = cleaned(self.hand, others)
+            self._cleaned = [] if hand is self.hand else [Probe(hand)]
+            for probe in self._cleaned:
+                probe._cleaned = []
+        return self._cleaned
+
+    def registration(self, key: str, prototypes: Prototypes) -> "Registration":
+        """To the prototypes that `key` names."""
+        if key not in self._registrations:
+            # A proxy, so that a probe's many arrays go at once and not when cycles are collected.
+            self._registrations[key] = Registration(proxy(self), key, prototypes)
+        return self._registrations[key]
+
+
+class Registration:
+    """The steps that lay a probe's palm over one hand's prototypes. Each is taken once at most."""
+
+    def __init__(self, probe: Probe, key: str, prototypes: Prototypes) -> None:
+        self._probe, self._key, self._prototypes = probe, key, prototypes
+        self._refined: dict[Channel, View] = {}
 
     @cached_property
-    def generated_resemblance(self) -> Floats:
-        return self.resemblance(generated_signatures())
+    def peaks(self) -> Sequence[Peak]:
+        return self._probe.surround.peaks(self._prototypes[PALM_COARSE.name])
 
-    def resemblance(self, signatures: Floats) -> Floats:
-        best: Floats = (self.signatures @ signatures.T).max(axis=0)
-        return best
+    def views(self) -> Iterator[View]:
+        """The palm, cut again where it lies best over the prototypes, if anywhere is near.
 
-    def field(self, channel: Channel) -> Floats:
-        if channel.name not in self._fields:
-            patches = Patches(self.hand.palm, ()) if channel in PALM_FIELDS else self.patches
-            self._fields[channel.name] = channel.field(patches)
-        return self._fields[channel.name]
+        First by its lines, and then by its bare skin, in case those lines were ink or dirt.
+        """
+        for channel, least in LEAST_SIMILARITIES.items():
+            start = max(self._starts, key=partial(self._similarity, channel))
+            if self._similarity(channel, start) >= least:
+                if channel not in self._refined:
+                    self._refined[channel] = refined(start, channel, self._prototypes[channel.name])
+                yield self._refined[channel]
 
-    def windows(self, channel: Channel) -> Windows:
-        if channel.name not in self._windows:
-            self._windows[channel.name] = channel.layout.windows(self.field(channel))
-        return self._windows[channel.name]
+    @cached_property
+    def _starts(self) -> list[View]:
+        located = self._probe.view
+        if self._similarity(BARE_SKIN, located) >= IN_PLACE_SIMILARITY:
+            return [located]
+        moves = [peak.move for peak in self.peaks if peak.correlation >= LEAST_PEAK]
+        return [located, *map(located.moved, moves)]
 
-    def similarities(
-        self, channel: Channel, names: Sequence[Name], prototype_of: Callable[[Name], Floats]
-    ) -> Floats:
-        """Ask for all at once: one product for many prototypes costs little more than for one."""
-        known = self._similarities[channel.name]
-        missing = [name for name in dict.fromkeys(names) if name not in known]
-        for first in range(0, len(missing), BATCH):
-            new = missing[first : first + BATCH]
-            found = self.windows(channel).similarity(np.array([prototype_of(name) for name in new]))
-            known.update(zip(new, found.tolist(), strict=True))
-        return np.array([known[name] for name in names])
+    def _similarity(self, channel: Channel, view: View) -> float:
+        similarity, _ = view.compare(channel, [self._key], lambda _: self._prototypes[channel.name])
+        return float(similarity[0])

@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from palmgate.recognition.channels import FINGERS, PALM_FIELDS, PROFILES, Channel
+from palmgate.recognition.channels import BARE_SKIN, FINGERS, PALM_FIELDS, PROFILES, Channel
 from palmgate.recognition.pbf import Pbf, integrate
 from palmgate.vision.arrays import Floats
 
@@ -25,9 +25,10 @@ SCORE_BOUNDS = (-2.0, 12.0)  # the range that Eq. 10's levels divide
 MAX_COMPARISON_FAR = 1e-6
 MAX_SEARCH_FAR = 1e-4
 TAIL_SCALE = 0.07  # of impostor scores: this much more makes a false accept e times rarer
-# Of a clear palm's margins, against the enrollment prototypes. Nothing makes up for less.
+# Of a clear palm's margins, against the enrollment prototypes. A palm with less is rejected,
+# however well its fingers or its adapted prototypes match.
 LEAST_PALM_SHARE = 0.6
-SUPPORTED_SCORE = 2.0  # the most that other channels give a palm; it is over every threshold
+CLEAR_SCORE = 2.0  # over every threshold, so no more work is spent on a palm that reaches it
 
 # Set so that the ceiling holds at the worst blur that the quality check allows. Sharp pictures
 # are then far under it.
@@ -39,17 +40,20 @@ def _palm(share: float) -> tuple[Demand, ...]:
     return tuple(Demand(channel.name, round(share * margin, 4)) for channel, margin in pairs)
 
 
-CLEAR_PALM = _palm(1.0)
-LEAST_PALM_MARGINS = dict(_palm(LEAST_PALM_SHARE))
-FINGER_TERM = (*_palm(LEAST_PALM_SHARE), Demand(FINGERS.name, 0.1))
-PROFILE_TERMS = tuple((*_palm(0.9), Demand(channel.name, 0.14)) for channel in PROFILES)
+BARE = Demand(BARE_SKIN.name, 0.04)  # in every term, since ink can satisfy all other channels
+CLEAR_PALM = (*_palm(1.0), BARE)
+BARE_ALONE = (Demand(BARE_SKIN.name, 0.06),)  # for a palm whose lines ink or dirt has spoiled
+PALM_RULE: Rule = (CLEAR_PALM, BARE_ALONE)
+LEAST_MARGINS = dict((*_palm(LEAST_PALM_SHARE), BARE))
+FINGER_TERM = (*_palm(LEAST_PALM_SHARE), BARE, Demand(FINGERS.name, 0.1))
+PROFILE_TERMS = tuple((*_palm(0.9), BARE, Demand(channel.name, 0.14)) for channel in PROFILES)
 
 
 def family(channels: Sequence[Channel]) -> list[Rule]:
     """The candidates, simplest first. A clear palm is always enough; no term lacks the palm."""
-    bases: list[Rule] = [(CLEAR_PALM,)]
+    bases: list[Rule] = [PALM_RULE]
     if FINGERS in channels:
-        bases.append((CLEAR_PALM, FINGER_TERM))
+        bases.append((*PALM_RULE, FINGER_TERM))
     return bases + [(*base, term) for base in bases for term in PROFILE_TERMS]
 
 

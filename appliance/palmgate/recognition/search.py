@@ -1,6 +1,7 @@
 """The index that stays in memory: enough of each hand to gate it and to shortlist it.
 
 A search narrows twice: every hand by its sketch, then the best of those by signature and gate.
+A wide search tries the sketches at many poses instead, for a palm that was located poorly.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -13,11 +14,15 @@ from palmgate.recognition.blocks import normalized, quantized
 from palmgate.recognition.geometry import FEATURE_COUNT, GATE_LIMIT, Gate
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.signatures import SIGNATURE_LENGTH, coarser, sketches
+from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side
 
 LONGLIST = 500
 SHORTLIST = 16
+WIDE_COMPARISONS = 1_500_000  # of sketches: the more hands there are, the fewer poses each gets
+WIDE_LONGLIST = 150  # which then get every pose
+WIDE_SHORTLIST = 20
 OTHER_SIDE_DISTANCE = 5 * GATE_LIMIT  # a left hand is never a right one
 _ROW = np.dtype(
     [
@@ -76,26 +81,42 @@ class Index:
     def gate_distances(self, probe: Probe, keys: Sequence[str]) -> Floats:
         return self._gate_distances(probe, self._positions_of(keys))
 
-    def resemblance(self, probe: Probe, keys: Sequence[str]) -> Floats:
-        return self._resemblance(probe, self._positions_of(keys))
+    def resemblance(self, view: View, keys: Sequence[str]) -> Floats:
+        return self._resemblance(view, self._positions_of(keys))
 
     def shortlist(self, probe: Probe, without: Collection[str] = ()) -> list[str]:
         """The hands that most resemble the probe, those that pass the gate first."""
         positions = np.delete(np.arange(len(self.keys)), self._positions_of(without))
         if len(positions) > LONGLIST:
-            rough = (sketches(coarser(probe.signatures)) @ self._sketches.T).max(axis=0)
+            rough = (sketches(coarser(probe.view.signatures)) @ self._sketches.T).max(axis=0)
             rough -= 2 * self._is_other_side(probe)
             positions = positions[np.argpartition(-rough[positions], LONGLIST)[:LONGLIST]]
-        rank = self._resemblance(probe, positions)
+        rank = self._resemblance(probe.view, positions)
         rank -= 2 * (self._gate_distances(probe, positions) > GATE_LIMIT)
         return [self.keys[position] for position in positions[np.argsort(-rank)[:SHORTLIST]]]
+
+    def wide_shortlist(self, probe: Probe, without: Collection[str] = ()) -> list[str]:
+        """The hands that pass the gate and most resemble the probe at any pose."""
+        positions = np.delete(np.arange(len(self.keys)), self._positions_of(without))
+        positions = positions[~self._is_other_side(probe)[positions]]
+        poses = probe.surround.sketches
+        if len(positions) * len(poses) > WIDE_COMPARISONS:
+            likeliest = poses[: WIDE_COMPARISONS // len(positions)]
+            positions = self._likest(likeliest, positions, WIDE_LONGLIST)
+        positions = positions[self._gate_distances(probe, positions) <= GATE_LIMIT]
+        return [self.keys[position] for position in self._likest(poses, positions, WIDE_SHORTLIST)]
+
+    def _likest(self, poses: Floats, positions: Floats, count: int) -> Floats:
+        resemblance = (poses @ self._sketches[positions].T).max(axis=0)
+        likest: Floats = positions[np.argsort(-resemblance)[:count]]
+        return likest
 
     def _positions_of(self, keys: Collection[str]) -> Floats:
         return np.array([self._positions[key] for key in keys], int)
 
-    def _resemblance(self, probe: Probe, positions: Floats) -> Floats:
+    def _resemblance(self, view: View, positions: Floats) -> Floats:
         signatures = self._rows["signature"][positions].astype(np.float32)
-        return probe.resemblance(normalized(signatures))
+        return view.resemblance(normalized(signatures))
 
     def _is_other_side(self, probe: Probe) -> Floats:
         shape = probe.hand.shape

@@ -10,23 +10,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from palmgate.recognition.blocks import normalized
 from palmgate.recognition.channels import PALM_COARSE
-from palmgate.recognition.line_field import ORIENTATIONS
+from palmgate.recognition.line_field import ORIENTATIONS, directions
 from palmgate.vision.arrays import Floats
 
 SMOOTHING_CELLS = 1.3
 THINNING_CELLS = 3
 SHIFTS_CELLS = range(0, 13, 2)
 _SIZE_CELLS = PALM_COARSE.layout.grid[0] * PALM_COARSE.layout.block[0]
-SIGNATURE_LENGTH = len(range(1, _SIZE_CELLS, THINNING_CELLS)) ** 2 * ORIENTATIONS
-_DOUBLED_ANGLES = 2 * np.pi * np.arange(ORIENTATIONS, dtype=np.float32) / ORIENTATIONS
-_TO_DIRECTION = np.column_stack([np.cos(_DOUBLED_ANGLES), np.sin(_DOUBLED_ANGLES)])
+SKETCH_SIDE = len(range(1, _SIZE_CELLS, THINNING_CELLS))
+SIGNATURE_LENGTH = SKETCH_SIDE**2 * ORIENTATIONS
 
 
 def signature(prototype: Floats) -> Floats:
-    (rows, columns), (height, width) = PALM_COARSE.layout.grid, PALM_COARSE.layout.block
-    blocks = prototype.reshape(rows, columns, height, width, -1)
-    field = blocks.swapaxes(1, 2).reshape(rows * height, columns * width, -1)
-    return _thinned(field, range(1)).ravel()
+    return _thinned(PALM_COARSE.layout.joined(prototype)[0], range(1)).ravel()
 
 
 def shifted_signatures(field: Floats) -> Floats:
@@ -41,8 +37,8 @@ def coarser(shifted: Floats) -> Floats:
 
 
 def sketches(signatures: Floats) -> Floats:
-    directions = signatures.reshape(-1, ORIENTATIONS) @ _TO_DIRECTION
-    return normalized(directions.reshape(-1, 2 * SIGNATURE_LENGTH // ORIENTATIONS))
+    prevailing = directions(signatures.reshape(-1, SKETCH_SIDE**2, ORIENTATIONS))
+    return normalized(prevailing.view(np.float32))
 
 
 def _thinned(field: Floats, shifts: range) -> Floats:

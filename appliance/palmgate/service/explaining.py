@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from palmgate.recognition.channels import PALM_MEDIUM
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.pbf import term_scores
@@ -44,22 +42,22 @@ def compare(site: Site, hand: Hand, person_id: str | None) -> Comparison | None:
     with site.turn:
         verdict, gallery = recognize(site, probe, person_id)[0], site.hands.gallery
         if person_id is None:
-            keys = gallery.index.shortlist(probe)
+            fits = gallery.search(probe)
         else:
             keys = [key for key in hands_of(site, person_id) if key in gallery.index]
-        if not keys:
+            fits = gallery.fits(probe, keys, gallery.no_hands())
+        if not fits:
             return None
-        key = keys[int(gallery.scores(probe, keys, gallery.no_hands()).argmax())]
+        key, _, view = max(fits, key=lambda fit: fit.score)
+        classifier = gallery.classifier(probe, gallery.no_hands())
         model, channels = gallery.source.model(key), []
-        for channel in probe.channels:
-            yes, no = (
-                each.item() for each in gallery.distances(probe, channel, [key], gallery.no_hands())
-            )
+        for channel in view.channels:
+            yes, no = (each.item() for each in classifier.distances(view, channel, [key]))
             channels.append(ChannelDistances(channel.name, yes, no, -relative_distance(yes, no)))
-        margins = {each.name: np.array(each.margin) for each in channels}
-        scores = term_scores(model.rule, demand_scores(model.rule, margins)).tolist()
+        margins = classifier.margins(view, view.channels, [key])
+        scores = term_scores(model.rule, demand_scores(model.rule, margins))[:, 0].tolist()
         terms = [Term(dict(term), score) for term, score in zip(model.rule, scores, strict=True)]
-        offsets = probe.windows(PALM_MEDIUM).offsets(model.prototypes[PALM_MEDIUM.name])[0]
+        offsets = view.windows(PALM_MEDIUM).offsets(model.prototypes[PALM_MEDIUM.name])[0]
         return Comparison(
             owner_of(site, key),
             verdict,

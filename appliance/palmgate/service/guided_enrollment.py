@@ -13,9 +13,9 @@ from palmgate.recognition.placements import (
     EnrollmentError,
     check_placements,
     is_copy,
-    same_hand,
 )
 from palmgate.recognition.probe import Probe
+from palmgate.recognition.same_hand import same_hand
 from palmgate.service.enrollment import KEPT_PLACEMENTS, Enrollee, enroll, refuse_anothers_hand
 from palmgate.service.scanner import Reading
 from palmgate.service.site import Site

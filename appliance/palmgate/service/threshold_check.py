@@ -107,5 +107,8 @@ def _scores(site: Site, probe: Probe, keys: list[str], own: list[str]) -> list[f
         keys = [key for key in keys if key in gallery.index]
         if not keys:
             return []
-        scores: list[float] = gallery.rule_scores(probe, keys, gallery.no_hands(own)).tolist()
-    return scores
+        no_hands = gallery.no_hands(own)
+        fits = gallery.fits(probe, keys, no_hands, gate=False)
+        as_located = gallery.classifier(probe, no_hands).rule_scores(probe.view, keys)
+    # The door leaves out fingers and profiles for a stranger. They belong to the tail all the same.
+    return [max(fit.score, each) for fit, each in zip(fits, as_located.tolist(), strict=True)]

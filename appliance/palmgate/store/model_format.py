@@ -4,8 +4,7 @@ import io
 import json
 import math
 import zlib
-from collections import UserDict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 
@@ -55,25 +54,42 @@ def load_entry(data: bytes, side: Side) -> IndexEntry:
 def _dump_prototypes(prototypes: Mapping[str, Floats], levels: int, **about: object) -> bytes:
     shapes = {name: prototype.shape for name, prototype in prototypes.items()}
     header = json.dumps({**about, "shapes": shapes}).encode()
-    return (
-        header + b"\n" + b"".join(quantized(each, levels).tobytes() for each in prototypes.values())
+    # Each block's length says how much of it was seen.
+    packed = (
+        quantized(each, levels).tobytes() + np.linalg.norm(each, axis=-1).astype("<f2").tobytes()
+        for each in prototypes.values()
     )
+    return header + b"\n" + b"".join(packed)
 
 
 def _load_prototypes(data: bytes) -> tuple[Mapping[str, Floats], Any]:
     stream = io.BytesIO(data)
     header = json.loads(stream.readline())
     packed = {
-        name: np.frombuffer(stream.read(math.prod(shape)), np.int8).reshape(shape)
+        name: (
+            np.frombuffer(stream.read(math.prod(shape)), np.int8).reshape(shape),
+            np.frombuffer(stream.read(2 * math.prod(shape[:-1])), "<f2").reshape(*shape[:-1], 1),
+        )
         for name, shape in header["shapes"].items()
     }
     return _Prototypes(packed), header
 
 
-class _Prototypes(UserDict[str, Floats]):
+class _Prototypes(Mapping[str, Floats]):
     """Each is unpacked on first use, since most hands of a shortlist fail on one channel."""
 
+    def __init__(self, packed: dict[str, tuple[Floats, Floats]]) -> None:
+        self._packed = packed
+        self._unpacked: dict[str, Floats] = {}
+
     def __getitem__(self, channel: str) -> Floats:
-        if self.data[channel].dtype == np.int8:
-            self.data[channel] = normalized(self.data[channel].astype(np.float32))
-        return self.data[channel]
+        if channel not in self._unpacked:
+            directions, lengths = (each.astype(np.float32) for each in self._packed[channel])
+            self._unpacked[channel] = normalized(directions) * lengths
+        return self._unpacked[channel]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)

@@ -95,14 +95,14 @@ class Stopwatch:
             gallery.index.gate_distances(probe := Probe(hand), own)
         with self._timing(next(stage)):
             for channel in PALM_FIELDS:
-                probe.field(channel)
+                probe.view.field(channel)
         with self._timing(next(stage)):
             keys = gallery.index.shortlist(probe)
         with self._timing(next(stage)):
             no_hands = gallery.no_hands()
-            gallery.scores(probe, gallery.contenders(probe, keys, no_hands), no_hands)
+            fits = gallery.fits(probe, gallery.contenders(probe, keys, no_hands), no_hands)
         with self._timing(next(stage)):
-            gallery.marks_explain(probe, own[0])
+            gallery.decide(probe, fits)
 
     def _forget(self, person: str | None) -> list[str]:
         """On a large site, the model of whoever comes next is seldom in memory."""
