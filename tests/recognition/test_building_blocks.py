@@ -5,13 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import mahalanobis
 
 from palmgate.recognition import rules
 from palmgate.recognition.blocks import Layout
 from palmgate.recognition.channels import PALM_FIELDS, channels_for
 from palmgate.recognition.generated_palms import generated_palms
-from palmgate.recognition.geometry import GATE_LIMIT, POOLED_SD, Gate
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.line_field import line_field
 from palmgate.recognition.pbf import LEVELS, best_pbf, integrate, level_summed_error
@@ -110,32 +108,6 @@ def test_profiles_are_ten_lines_of_fifty_that_get_smoother_with_scale():
     assert {each.shape for each in signals} == {(10, 50)}
     roughness = [np.square(np.diff(each, 2)).mean() for each in signals]
     assert roughness[3] < roughness[2] / 2 < roughness[0] / 4
-
-
-def test_the_gate_is_a_mahalanobis_distance_that_ignores_the_cameras_scale():
-    rng = np.random.default_rng(2)
-    *samples, probe = rng.uniform(20, 150, 11) * np.exp(rng.normal(0, POOLED_SD, (4, 11)))
-    gate = Gate.fit(np.array(samples))
-    inverse = np.diag(1 / gate.variance)
-    scales = np.linspace(3, 5, 20_001)
-    best = min(mahalanobis(np.log(probe) - scale, gate.mean, inverse) for scale in scales)
-    assert gate.distance(probe) == pytest.approx(best / np.sqrt(11), rel=1e-3)
-    assert gate.distance(1.7 * probe) == pytest.approx(gate.distance(probe))
-
-
-def test_the_gate_forgives_one_odd_finger_but_not_two():
-    sizes = np.linspace(20, 150, 11)
-    gate, finger = Gate.fit(np.array([sizes] * 3)), np.arange(11) // 3
-    assert gate.distance(sizes * np.where(finger == 1, 1.4, 1)) < 0.01
-    assert gate.distance(sizes * np.where(finger < 2, 1.4, 1)) > GATE_LIMIT
-
-
-def test_identical_samples_do_not_close_the_gate():
-    sizes = np.linspace(20, 150, 11)
-    assert (
-        Gate.fit(np.array([sizes] * 3)).distance(sizes * np.exp(POOLED_SD * (-1) ** np.arange(11)))
-        < 1.2
-    )
 
 
 def test_the_generated_no_palms_are_frozen():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from palmgate.vision.locator import shows_hand
 from palmgate.vision.presence import BACKGROUND_AFTER_S, Presence, Sight, is_same_view, thumbnail
-from palmgate.vision.segmentation import shows_hand
 from palmgate_hardware.sim.hands import Scene, empty_platform
 from palmgate_hardware.sim.variations import exposed
 from support import ALICE, frame

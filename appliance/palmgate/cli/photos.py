@@ -14,8 +14,9 @@ from palmgate.recognition.decision import Decision
 from palmgate.recognition.pipeline import acquire
 from palmgate.service import people, recognizing
 from palmgate.service.recognizing import Verdict
-from palmgate.vision import hand as vision
+from palmgate.vision import locator
 from palmgate.vision.arrays import Image
+from palmgate.vision.hand import Hand
 from palmgate.vision.overlay import draw_overlay
 from palmgate.vision.photo import BAD_PHOTO, PhotoError, read_photo
 from palmgate.vision.quality import check_quality
@@ -58,7 +59,7 @@ def locate(
     def describe(photo: Path, frame: Image) -> Line:
         shape, line = None, Line()
         try:
-            hand = vision.locate(frame)
+            hand = locator.locate(frame)
             shape = hand.shape
             check_quality(hand)
             assert shape
@@ -78,7 +79,7 @@ def locate(
     return _report(photos, json, ("side", "tips", "valleys"), describe)
 
 
-def _recognize(photos: list[str], json: bool, judge: Callable[[vision.Hand], Verdict]) -> int:
+def _recognize(photos: list[str], json: bool, judge: Callable[[Hand], Verdict]) -> int:
     def describe(photo: Path, frame: Image) -> Line:
         try:
             return vars(judge(acquire(frame)))

@@ -15,10 +15,10 @@ from palmgate.recognition.profiles import PROFILE_LENGTH, SCALES, profiles
 from palmgate.service.explaining import Comparison
 from palmgate.vision import quality
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.hand import PALM_PX, Hand, Patches, locate, saturated_share
+from palmgate.vision.hand import PALM_PX, Hand, Patches, saturated_share
+from palmgate.vision.locator import locate
 from palmgate.vision.overlay import draw_overlay
 from palmgate.vision.retry import UnusableError
-from palmgate.vision.segmentation import silhouettes
 
 ZOOM = 3
 
@@ -38,8 +38,8 @@ def explain_frame(frame: Image, title: str, compare: Callable[[Hand], Comparison
             draw_overlay(frame, hand.shape if hand else None, ""), 420
         )
     }
-    if masked := (hand and hand.shape) or next(silhouettes(frame), None):
-        locating["Mask"] = html.picture(masked.mask * np.uint8(255), 420)
+    if hand and hand.shape:
+        locating["Mask"] = html.picture(hand.shape.mask * np.uint8(255), 420)
     return html.render(
         "explain.html",
         title=title,
@@ -75,7 +75,7 @@ def _stages(hand: Hand) -> dict[str, Any]:
             ("Saturated share", saturated_share(palm), f"up to {quality.MAX_SATURATED}"),
             ("Focus", hand.sharpness.focus, f"from {quality.MIN_FOCUS}"),
             ("Grain", hand.sharpness.grain, f"up to {quality.MAX_GRAIN}"),
-            ("Repetition", quality.repetition(palm), f"up to {quality.MAX_REPETITION}"),
+            ("Repetition", quality.repetition(hand), f"up to {quality.MAX_REPETITION}"),
         ],
         "profiles": {"Seven palm lines, then three fingers": html.plot(_profile_plot(patches))},
         "fields": {name: html.picture(_colored(field), 245) for name, field in fields.items()},

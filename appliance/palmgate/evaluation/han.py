@@ -11,7 +11,7 @@ from palmgate.recognition.bootstrap import random_jitter
 from palmgate.recognition.han import classifier
 from palmgate.recognition.han.features import HanSample
 from palmgate.vision.arrays import Floats
-from palmgate.vision.hand import locate
+from palmgate.vision.locator import locate
 
 
 def run_han(

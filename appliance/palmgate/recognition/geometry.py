@@ -1,53 +1,86 @@
-"""The coarse gate: Han's 11 hand measurements and their Mahalanobis distance (his section 3)."""
+"""The coarse gate: Han's 11 hand measurements and their Mahalanobis distance (his section 3).
+
+It is loose on purpose. It stops hands of a plainly different build, by whatever measurements both
+the enrollment and the probe show, and leaves everything else to the palmprint.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from palmgate.vision.arrays import Floats, median
-from palmgate.vision.hand import ORIGIN, PALM_CORNER, PALM_PX, SPAN_PX, Shape
-from palmgate.vision.landmarks import finger_edges
-from palmgate.vision.masks import fill_holes
+from palmgate.vision.arrays import Floats, Image, median
+from palmgate.vision.fingers import (
+    HALF_WIDTH_PX,
+    finger_edges,
+    is_one_finger,
+    open_ended,
+    tip_offset,
+)
+from palmgate.vision.hand import ORIGIN, PALM_CORNER, SIZE_PX, SPAN_PX, Shape
+from palmgate.vision.view import in_frame
 
-# How much one hand's measurements vary between placements, as standard deviations of their
-# logarithms. Rounded from COEP, later visits included.
-FINGER_SD = [0.02, 0.028, 0.02]  # upper width, lower width, length
-PALM_SD = [0.035, 0.025]
+# How much one hand's measurements vary between placements without pegs, as standard deviations
+# of their logarithms.
+FINGER_SD = [0.05, 0.05, 0.04]  # upper width, lower width, length
+PALM_SD = [0.04, 0.04]
 POOLED_SD = np.array(FINGER_SD * 3 + PALM_SD)
 FEATURE_COUNT = len(POOLED_SD)
-# A column for each choice of features: without the index, middle or ring finger, and all of them.
-_CHOICES = (np.arange(FEATURE_COUNT)[:, None] // 3 != [0, 1, 2, -1]).astype(float)
-_PRICES = np.array([1.35, 1.35, 1.35, 1.0])
+# A column for each choice of features: without the index, middle or ring finger, or the palm.
+_CHOICES = (np.arange(FEATURE_COUNT)[:, None] // 3 != np.arange(4)).astype(float)
 POOLED_WEIGHT = 10  # in samples: three placements alone say almost nothing about a variance
-GATE_LIMIT = 2.33  # as loose as it can be while stopping over half of COEP's impostors
+UNSEEN_VARIANCE = 1e4  # of what no placement showed, which then counts for nothing
+GATE_LIMIT = 3.0
 # Where widths are taken, as shares of a finger's length. Pegs stand lower than this.
 STRETCHES = ((0.18, 0.42), (0.42, 0.66))
+MAX_TIP_OFFSET_PX = 3
+MAX_RAGGEDNESS_PX = 1.0  # the median step of an edge from one row to the fourth next
+PALM_ROWS = PALM_CORNER[1] + np.array([12, 36])  # below the fingers and above the thumb
+PALM_REACH_PX = int(1.1 * SPAN_PX)
 
 
 def measure(shape: Shape) -> Floats:
-    """Two widths and the length of each middle finger, then two widths of the palm."""
-    mask, marks = shape.mask.astype(np.float32), shape.landmarks
-    features: list[float | Floats] = []
+    """Two widths and the length of each middle finger, then two widths of the palm.
+
+    NaN for those that are out of the frame, touch a neighbor or are lost in the background.
+    """
+    mask = open_ended(shape.mask, in_frame(shape.frame_size_px, shape.to_frame, SIZE_PX))
+    marks, features = shape.landmarks, []
     for finger in (1, 2, 3):
-        rows = marks.finger_length(finger)
-        tip, down = marks.tips[finger], marks.directions[finger]
-        widths = np.add(*finger_edges(mask, tip, down, int(rows), SPAN_PX // 2))
-        # A median over a stretch, so that a peg or a ring does not count.
-        features += [median(widths[int(a * rows) : int(b * rows) or 1]) for a, b in STRETCHES]
-        features.append(rows)
-    top = PALM_CORNER[1] - 4
-    # Glare and plasters leave holes.
-    mask = fill_holes(shape.mask)[top : top + PALM_PX // 2].astype(np.float32)
-    for row in (0, PALM_PX // 4):
+        tip, down, rows = marks.tips[finger], marks.directions[finger], marks.finger_length(finger)
+        features += _finger(mask, tip, down, rows)
+    for row in PALM_ROWS:
         start = np.array([ORIGIN[0], row])
-        widths = np.add(*finger_edges(mask, start, np.array([0.0, 1.0]), 9, int(1.3 * SPAN_PX)))
-        features.append(median(widths))
-    return np.array(features, float).clip(min=1.0)
+        left, right = finger_edges(mask, start, np.array([0.0, 1.0]), 9, PALM_REACH_PX)
+        both_seen = (np.maximum(left, right) < PALM_REACH_PX) & (left + right > SPAN_PX)
+        features.append(_width(left, right, both_seen))
+    return np.array(features)
+
+
+def _finger(mask: Image, tip: Floats, down: Floats, rows: float) -> list[float]:
+    """Without its tip, there is no telling where on the finger a width is taken."""
+    offset = tip_offset(mask, tip, down)
+    if offset is None or abs(offset) > MAX_TIP_OFFSET_PX or rows < SPAN_PX / 2:
+        return [np.nan] * 3
+    left, right = finger_edges(mask, tip, down, int(rows), HALF_WIDTH_PX)
+    stretches = (slice(int(start * rows), int(end * rows)) for start, end in STRETCHES)
+    widths = [_width(left[s], right[s], is_one_finger(left[s], right[s])) for s in stretches]
+    return [*widths, np.nan if np.isnan(widths[0]) else rows]
+
+
+def _width(left: Floats, right: Floats, both_seen: Floats) -> float:
+    """A median over a stretch, so that a peg or a ring does not count."""
+    widths = left + right
+    if both_seen.mean() < 0.8 or median(np.abs(widths[4:] - widths[:-4])) > MAX_RAGGEDNESS_PX:
+        return np.nan
+    return float(median(widths[both_seen]))
 
 
 def shrunk_variance(samples: Floats, pooled: Floats) -> Floats:
-    scatter = len(samples) * samples.var(axis=0)
-    variance: Floats = (scatter + POOLED_WEIGHT * pooled) / (len(samples) - 1 + POOLED_WEIGHT)
+    """NaN samples are left out."""
+    known = np.ma.masked_invalid(samples)
+    count = known.count(axis=0)
+    scatter = count * known.var(axis=0).filled(0)
+    variance: Floats = (scatter + POOLED_WEIGHT * pooled) / (count - 1 + POOLED_WEIGHT)
     return variance
 
 
@@ -60,18 +93,22 @@ class Gate:
 
     @classmethod
     def fit(cls, samples: Floats) -> "Gate":
-        logs = np.log(samples)
-        logs -= logs.mean(axis=1, keepdims=True)
-        return cls(logs.mean(axis=0), shrunk_variance(logs, POOLED_SD**2))
+        logs = np.ma.masked_invalid(np.log(samples))
+        logs = logs - (logs - logs.mean(axis=0)).mean(axis=1, keepdims=True)  # to one scale
+        variance = shrunk_variance(logs.filled(np.nan), POOLED_SD**2)
+        seen = logs.count(axis=0) > 0
+        return cls(logs.mean(axis=0).filled(0), np.where(seen, variance, UNSEEN_VARIANCE))
 
     def distance(self, features: Floats) -> Floats:
         """Han's Eq. 1 as a root mean square, at the camera scale that fits best.
 
-        A plaster spoils one finger's measurements, so any one may be left out at a price.
+        What is not visible adds nothing. A plaster or a bent finger spoils that finger's
+        measurements, so the part that fits worst is left out.
         """
-        offsets, weights = np.log(features) - self.mean, 1 / self.variance
+        offsets = np.nan_to_num(np.log(features)) - self.mean
+        weights = np.where(np.isnan(features), 1 / UNSEEN_VARIANCE, 1 / self.variance)
         # The weighted scatter about the weighted mean, for each choice of features at once.
         total, first, second = ((weights * offsets**power) @ _CHOICES for power in range(3))
         mean_squares = np.maximum(second - first**2 / total, 0) / _CHOICES.sum(axis=0)
-        distance: Floats = (_PRICES * np.sqrt(mean_squares)).min(axis=-1)
+        distance: Floats = np.sqrt(mean_squares.min(axis=-1))
         return distance

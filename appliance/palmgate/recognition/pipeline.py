@@ -23,7 +23,8 @@ from palmgate.recognition.no_set import CANDIDATES, SITE_HANDS, generated_protot
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.hand import Hand, Pose, locate
+from palmgate.vision.hand import Hand, Pose
+from palmgate.vision.locator import locate
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import RetryReason
 

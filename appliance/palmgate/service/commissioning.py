@@ -20,12 +20,12 @@ from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.tables import Fact
 from palmgate.vision.arrays import Image, length
-from palmgate.vision.hand import SPAN_PX, Hand, Shape, from_palm_crop, locate, mirrored
+from palmgate.vision.hand import SPAN_PX, Hand, Shape, from_palm_crop, mirrored
 from palmgate.vision.landmarks import Side
 from palmgate.vision.liveness import Limits, Signs, fit_limits, signs_of_life
+from palmgate.vision.locator import locate, shows_hand
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import UnusableError
-from palmgate.vision.segmentation import shows_hand
 from palmgate_hardware.camera import FOCUS
 
 UNWATCHED_S = 15.0

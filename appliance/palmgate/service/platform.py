@@ -10,8 +10,8 @@ from palmgate.service.scanner import VIEW_FAULT, Reading, read_hand
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate.vision.arrays import Image
+from palmgate.vision.locator import shows_hand
 from palmgate.vision.presence import Presence, Sight, is_same_view
-from palmgate.vision.segmentation import shows_hand
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.pins import Switch
 

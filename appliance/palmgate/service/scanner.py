@@ -10,8 +10,8 @@ from palmgate.store.audit import Event
 from palmgate.vision.arrays import Image
 from palmgate.vision.hand import Hand, Scale, mirrored
 from palmgate.vision.liveness import MAX_MOVEMENT_PX, Exposures, Limits, Signs, signs_of_life
+from palmgate.vision.locator import shows_hand
 from palmgate.vision.retry import RetryReason, UnusableError
-from palmgate.vision.segmentation import shows_hand
 
 VIEW_FAULT = "view"
 

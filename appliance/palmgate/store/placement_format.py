@@ -35,6 +35,11 @@ class _StoredPose(BaseModel):
     to_frame: list[list[float]]
     frame_size_px: tuple[int, int]
     scale: Scale | None = None
+    shows_back: bool = False
+
+    def pose(self) -> Pose:
+        marks = Landmarks(*map(np.array, (self.tips, self.valleys, self.directions)))
+        return Pose(marks, self.side, np.array(self.to_frame), self.frame_size_px, self.scale)
 
 
 def dump_placements(placements: Iterable[Hand]) -> bytes:
@@ -52,6 +57,7 @@ def dump_placements(placements: Iterable[Hand]) -> bytes:
                 to_frame=shape.to_frame.tolist(),
                 frame_size_px=shape.frame_size_px,
                 scale=shape.scale,
+                shows_back=shape.shows_back,
             )
             archive.writestr(f"{number}/pose.json", pose.model_dump_json())
             image = _png(hand.image, _FOR_SKIN if number else _FOR_FIRST)
@@ -71,17 +77,18 @@ class StoredPlacements:
         return map(self._load, self._numbers)
 
     def poses(self) -> Iterator[Pose]:
-        return map(self._pose, self._numbers)
+        return (self._stored_pose(number).pose() for number in self._numbers)
 
-    def _pose(self, number: int) -> Pose:
-        pose = _StoredPose.model_validate_json(self._archive.read(f"{number}/pose.json"))
-        marks = Landmarks(*map(np.array, (pose.tips, pose.valleys, pose.directions)))
-        return Pose(marks, pose.side, np.array(pose.to_frame), pose.frame_size_px, pose.scale)
+    def _stored_pose(self, number: int) -> _StoredPose:
+        return _StoredPose.model_validate_json(self._archive.read(f"{number}/pose.json"))
 
     def _load(self, number: int) -> Hand:
         read = self._archive.read
         image, mask = (_grey(read(f"{number}/{name}.png")) for name in ("image", "mask"))
-        return Hand(image, Shape(**vars(self._pose(number)), mask=mask & 1))
+        stored = self._stored_pose(number)
+        return Hand(
+            image, Shape(**vars(stored.pose()), mask=mask & 1, shows_back=stored.shows_back)
+        )
 
 
 def _png(image: Image, options: Sequence[int]) -> bytes:

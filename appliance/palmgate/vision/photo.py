@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
+import pi_heif
 from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
 
@@ -15,9 +16,11 @@ from palmgate.vision.arrays import Image
 
 BAD_PHOTO = "bad_photo"  # the code in results
 MAX_PIXELS = 64_000_000
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "HEIF")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif")
 _TOO_LARGE = f"the image is over the limit of {MAX_PIXELS // 1_000_000} megapixels"
+
+pi_heif.register_heif_opener()  # HEIC, which phones write
 
 
 class PhotoError(PalmgateError):
@@ -60,7 +63,7 @@ def _decode(file: BinaryIO, name: str) -> Image:
     except UnidentifiedImageError as error:
         kinds = ", ".join(FORMATS)
         raise PhotoError(name, f"not an image ({kinds}), or cut short") from error
-    except (OSError, SyntaxError, ValueError, TypeError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError) as error:
         raise PhotoError(name, f"the image is cut short or damaged ({error})") from error
 
 

@@ -5,11 +5,12 @@ from functools import cache
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Image, transform
-from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape, saturated_share
+from palmgate.vision.arrays import Image
+from palmgate.vision.hand import PALM_PX, Hand, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.sharpness import band
 
+MIN_SEEN = 0.6  # of the palm's square
 MIN_LEVEL = 18
 MAX_SATURATED = 0.22  # a wet patch may hide a tenth of the palm, which is 18% of its square
 # On over 4,000 real palms from three cameras, focus was 0.30 or more, grain under 0.96 and
@@ -19,13 +20,12 @@ FULL_FOCUS = 0.36  # 1 real palm in 300 has less
 MAX_GRAIN = 1.15
 MAX_REPETITION = 0.24
 REPEAT_LAGS_PX = (12, 48)
-EDGE_TOLERANCE_PX = 4
 
 
 def check_quality(hand: Hand) -> None:
     """Raise `UnusableError` unless the palm is fit to be judged."""
     palm = hand.palm
-    if hand.shape and not _palm_in_view(hand.shape):
+    if np.count_nonzero(hand.palm_mask) < MIN_SEEN * palm.size:
         raise UnusableError(RetryReason.CUT_OFF)
     if np.count_nonzero(palm < MIN_LEVEL) > palm.size / 2:
         raise UnusableError(RetryReason.DARK)
@@ -33,7 +33,7 @@ def check_quality(hand: Hand) -> None:
         raise UnusableError(RetryReason.GLARE)
     if hand.sharpness.focus < MIN_FOCUS:
         raise UnusableError(RetryReason.BLURRED)
-    if hand.sharpness.grain > MAX_GRAIN or repetition(palm) > MAX_REPETITION:
+    if hand.sharpness.grain > MAX_GRAIN or repetition(hand) > MAX_REPETITION:
         raise UnusableError(RetryReason.COVERED)
 
 
@@ -42,10 +42,11 @@ def softness(hand: Hand) -> float:
     return float(np.interp(hand.sharpness.focus, (MIN_FOCUS, FULL_FOCUS), (1, 0)))
 
 
-def repetition(palm: Image) -> float:
+def repetition(hand: Hand) -> float:
     """The highest correlation of the palm's texture with itself further away. Cloth repeats."""
-    detail = band(palm, 1.0)
+    detail = band(hand.palm, 1.0)
     detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 3)) + 1e-4
+    detail *= hand.palm_mask
     wanted = _repeat_lags()
     spectrum = cv2.dft(cv2.copyMakeBorder(detail, *(0, len(wanted) - PALM_PX) * 2, 0))
     power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)
@@ -61,10 +62,3 @@ def _repeat_lags() -> Image:
     distance = np.hypot.outer(lags, lags)
     wanted: Image = (distance >= nearest) & (distance <= furthest)
     return wanted.view(np.uint8)
-
-
-def _palm_in_view(shape: Shape) -> bool:
-    near, far = EDGE_TOLERANCE_PX, PALM_PX - EDGE_TOLERANCE_PX
-    square = np.array([(near, near), (near, far), (far, near), (far, far)])
-    corners = transform(shape.to_frame @ PALM_TO_IMAGE, square)
-    return bool((corners >= 0).all() and (corners < shape.frame_size_px).all())

@@ -12,6 +12,8 @@ class RetryReason(StrEnum):
     GLARE = "glare"
     BLURRED = "blurred"
     COVERED = "covered"
+    DUSTY = "dusty"
+    BACK = "back"
     DIRTY_CAMERA = "dirty_camera"
     AMBIGUOUS = "ambiguous"
     NOT_LIVE = "not_live"
@@ -23,13 +25,15 @@ class RetryReason(StrEnum):
 
 _ADVICE = {
     RetryReason.NO_HAND: "no hand is in view: lay one flat, palm to the camera",
-    RetryReason.CUT_OFF: "part of the hand is out of view: move it to the middle",
-    RetryReason.FINGERS: "five separate fingers are not visible: lay the hand flat and spread them",
+    RetryReason.CUT_OFF: "too much of the palm is out of view: move it to the middle",
+    RetryReason.FINGERS: "the fingers cover the palm: open the hand and hold it flat",
     RetryReason.TOO_SMALL: "the hand is too small in the picture: bring it closer to the camera",
     RetryReason.DARK: "the picture is too dark: check the lamps",
     RetryReason.GLARE: "there is glare on the palm: dry it, or shade the platform",
     RetryReason.BLURRED: "the picture is blurred: hold still, or have the camera focused",
     RetryReason.COVERED: "the palm is not bare skin: remove any glove, or clean the camera",
+    RetryReason.DUSTY: "chalk or flour hides the palm: wipe your hand",
+    RetryReason.BACK: "this is the back of the hand: turn it over, palm to the camera",
     RetryReason.DIRTY_CAMERA: "marks on the camera hide the palm: have it cleaned",
     RetryReason.AMBIGUOUS: "the hand fits more than one person: place it again",
     RetryReason.NOT_LIVE: "the lamps do not show a real hand: place it again, under the hood",

@@ -14,14 +14,14 @@ class Sharpness:
     grain: float  # in the whole palm; cloth has too much
 
     @classmethod
-    def of(cls, palm: Image) -> "Sharpness":
+    def of(cls, palm: Image, skin: Image) -> "Sharpness":
         fine, coarse = (_by_region(np.abs(band(palm, sigma))) + 1e-7 for sigma in (0.8, 2.5))
+        # Neither the soft rim of a wet patch nor the background is the camera's blur.
+        hidden = (palm >= SATURATED_LEVEL).view(np.uint8) | (skin ^ 1)
+        if hidden.any():
+            clear = _by_region(cv2.dilate(hidden, np.ones((25, 25), np.uint8)) * 1.0) < 0.25
+            fine, coarse = (fine[clear], coarse[clear]) if clear.mean() > 0.25 else (fine, coarse)
         ratios = (fine / coarse).ravel()
-        if palm.max() >= SATURATED_LEVEL:  # the soft rim of a wet patch is not the camera's blur
-            burnt = (palm >= SATURATED_LEVEL).view(np.uint8)
-            glaring = cv2.dilate(burnt, np.ones((25, 25), np.uint8)).astype(np.float32)
-            clear = _by_region(glaring).ravel() < 0.25
-            ratios = ratios[clear] if clear.mean() > 0.25 else ratios
         lower_quartile = np.interp((len(ratios) - 1) / 4, np.arange(len(ratios)), np.sort(ratios))
         return cls(float(lower_quartile), float(fine.sum() / coarse.sum()))
 

@@ -10,7 +10,7 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from palmgate.vision.arrays import Floats, Image, length, shrink, unit
-from palmgate.vision.landmarks import Landmarks, oddness
+from palmgate.vision.landmarks import Landmarks
 from palmgate.vision.masks import fill_holes, groove_depth, inscribed_circle, rejoin_fingers
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate.vision.skin import segment_skin
@@ -81,9 +81,43 @@ def _find_landmarks(mask: Image) -> Landmarks | None:
     nearest = _apart(sorted(valleys, key=lambda end: length(end - center)), radius_px)
     nearest = sorted(nearest, key=lambda end: length(end - mass_center))[:VALLEY_CANDIDATES]
     furthest = _apart(sorted(tips, key=lambda end: -length(end - center)), radius_px)
-    how_odd = partial(oddness, center=center, radius_px=radius_px)
+    how_odd = partial(_oddness, center=center, radius_px=radius_px)
     best = min(_readings(nearest, furthest, center), key=how_odd, default=None)
     return best if best and how_odd(best) < 1 else None
+
+
+def _oddness(hand: Landmarks, center: Floats, radius_px: float) -> float:
+    """Under 1 where every proportion is within what open human hands show.
+
+    `center` and `radius_px` are those of the largest circle that fits in the palm.
+    """
+    across, down = hand.axes
+    span = max(hand.span, 1e-9)
+    origin = (hand.valleys[1] + hand.valleys[3]) / 2
+    to_hand = np.column_stack([across, down]) / span
+    tips, valleys = (hand.tips - origin) @ to_hand, (hand.valleys - origin) @ to_hand
+    center = (center - origin) @ to_hand
+    index, middle, ring, little = np.hypot(*(tips[1:] - valleys[[1, 2, 2, 3]]).T) + 1e-9
+    lean = unit(hand.directions[2] + hand.directions[3]) @ across
+    proportions = (  # in spans: the value, its least and its most
+        (valleys[2, 0], -0.17, 0.17),
+        (valleys[2, 1], -0.31, 0.0),
+        (valleys[0, 0], -1.7, -0.35),
+        (valleys[0, 1], 0.48, 1.7),
+        (tips[0, 1], -0.6, 1.75),
+        (length(tips[0] - valleys[0]), 0.5, 2.2),
+        (middle, 1.05, 2.3),
+        (index / middle, 0.68, 1.08),
+        (ring / middle, 0.7, 1.08),
+        (little / middle, 0.48, 0.92),
+        (radius_px / span, 0.7, 1.27),
+        (lean, -0.3, 0.6),
+        (center[0], -0.6, 0.5),
+        (center[1], 0.6, 1.8),
+    )
+    return float(
+        max(abs(2 * value - low - high) / (high - low) for value, low, high in proportions)
+    )
 
 
 def fit_circle(points: Floats) -> tuple[Floats, float]:

@@ -22,8 +22,8 @@ from palmgate.service.enrollment import Enrollee, enroll
 from palmgate.service.recognizing import hands_of, recognize
 from palmgate.service.site import Site
 from palmgate.vision.arrays import Image
-from palmgate.vision.hand import locate
 from palmgate.vision.liveness import Exposures, signs_of_life
+from palmgate.vision.locator import locate
 from palmgate.vision.photo import read_photo
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import UnusableError
