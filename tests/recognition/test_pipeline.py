@@ -79,12 +79,13 @@ def test_training_is_repeatable_and_widens_the_margin():
     model, samples = enrolled(ALICE)
     again = train(samples)
     assert again.rule == model.rule
-    probe = Probe(hand(ALICE))
-    for channel in probe.channels[:3]:
+    probes = [Probe(hand(ALICE, placement)) for placement in range(10, 14)]
+    for channel in probes[0].channels[:3]:
         prototype = model.prototypes[channel.name]
         assert np.array_equal(again.prototypes[channel.name], prototype)
         untrained = [channel.blocks(sample.patches()) for sample in samples]
-        trained, *single = probe.windows(channel).similarity(np.array([prototype, *untrained]))
+        both = np.array([prototype, *untrained])
+        trained, *single = np.mean([each.windows(channel).similarity(both) for each in probes], 0)
         assert trained > np.mean(single)
 
 
