@@ -7,7 +7,7 @@ import numpy as np
 from palmgate.errors import PalmgateError
 from palmgate.service.camera_link import CameraLink
 from palmgate.vision.arrays import SATURATED_LEVEL, Image, affine
-from palmgate.vision.liveness import GAMMA, Exposures
+from palmgate.vision.liveness import GAMMA, Exposures, light
 from palmgate_hardware.camera import EXPOSURE, Controls
 
 PAPER_LEVEL = 230  # the palest skin then stays far from burning out, even in some daylight
@@ -57,7 +57,7 @@ def _middle(frame: Image) -> Image:
 def _lamps_work(paper: Exposures) -> bool:
     size = np.array(paper.ambient.shape[1::-1])
     to_middle = affine(size / 4, *np.diag(size / 128))
-    ambient, left, right = (np.median(each) for each in paper.light(to_middle, (64, 64)))
+    ambient, left, right = (np.median(each) for each in light(paper.patches(to_middle, (64, 64))))
     if max(left, right) < MIN_LAMP_LIGHT:
         return False
     if min(left, right) < max(left, right) / 3:

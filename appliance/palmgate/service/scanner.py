@@ -10,7 +10,8 @@ from palmgate.store.audit import Event
 from palmgate.vision.arrays import Image
 from palmgate.vision.hand import Hand, Scale, mirrored
 from palmgate.vision.liveness import MAX_MOVEMENT_PX, Exposures, Limits, Signs, signs_of_life
-from palmgate.vision.locator import shows_hand
+from palmgate.vision.locator import locate_in, shows_hand
+from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import RetryReason, UnusableError
 
 VIEW_FAULT = "view"
@@ -69,7 +70,7 @@ def live_hand(exposures: Exposures, limits: Limits) -> Hand:
 
 def lit_hand(exposures: Exposures) -> tuple[Hand, Signs]:
     try:
-        hand = acquire(exposures.evenly_lit())
+        check_quality(hand := locate_in(exposures))
     except UnusableError as error:
         is_unlit = error.reason in (RetryReason.NO_HAND, RetryReason.DARK)
         if is_unlit and shows_hand(exposures.ambient):

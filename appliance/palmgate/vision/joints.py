@@ -24,7 +24,7 @@ MARGINS = (1.4, 1.0, 2.2)
 MAX_PASSES = 3
 MAX_MISFIT = 0.3  # in half sides, as a logarithm, and in radians
 MIN_BACK_LIKELIHOOD = 0.7  # backs reach 0.85 or so, and palms in tight frames 0.6
-MAX_GREY_CHROMA = 4  # levels between a pixel's channels
+MAX_GREY_CHROMA = 3  # levels between red and blue
 _SEPIA = (255 * np.linspace(0, 1, 256)[None, :, None] ** (1.35, 1.15, 0.75)).astype(np.uint8)
 _UP = np.array([0.0, -1.0])
 
@@ -89,7 +89,7 @@ def find_hand(view: View) -> Joints | None:
 
 def _stretched(thumbnail: Image) -> Image:
     """The networks know well-lit photos. Haze is taken off, but never the skin's own level."""
-    sample = np.sort(thumbnail[::8, ::8], axis=None)
+    sample = np.sort(thumbnail[::8, ::8], axis=None, kind="stable")
     dark, bright = (float(sample[int(share * len(sample))]) for share in (0.02, 0.97))
     dark = min(dark, bright / 2) / 2
     gain = 220 / max(bright - dark, MIN_CONTRAST)
@@ -98,7 +98,8 @@ def _stretched(thumbnail: Image) -> Image:
 
 def _tinted(thumbnail: Image) -> Image:
     """They also expect skin to have a color, which an infrared camera does not give it."""
-    is_grey = np.ptp(thumbnail[::8, ::8], axis=2).mean() < MAX_GREY_CHROMA
+    sample = thumbnail[::8, ::8]
+    is_grey = cv2.absdiff(sample[..., 0], sample[..., 2]).mean() < MAX_GREY_CHROMA
     return cv2.LUT(thumbnail, _SEPIA) if is_grey else thumbnail
 
 

@@ -5,27 +5,30 @@ brighter on the side that faces the lamp. The ratio of the two lights shows that
 skin's color.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from palmgate.errors import PalmgateError
-from palmgate.vision.arrays import Floats, Image, cut, length, unit
+from palmgate.vision.arrays import Floats, Image, length, median, scaling, unit
+from palmgate.vision.fingers import open_ended
 from palmgate.vision.hand import PALM_AREA, SIZE_PX, Shape
 from palmgate.vision.sharpness import band
+from palmgate.vision.view import GREEN, FrameView, in_frame
 
 GAMMA = 2.2
-FINGER_RADIUS_PX = 15  # in the standard pose
-EDGE_PX = 3  # left out, since a print that moves between frames seems to have relief there
+RELIEF_PX = SIZE_PX[0] // 2, SIZE_PX[1] // 2  # the standard pose, halved, as are the next two
+FINGER_RADIUS_PX = 7.5
+EDGE_PX = 2  # left out, since a print that moves between frames seems to have relief there
 MAX_MOVEMENT_PX = 1.5
 MIN_HAND_RELIEF = 0.08  # with less than this, a rig cannot tell hands from paper
 RELIEF_SHARE = 0.45  # the limit's place between paper and the flattest hand
 # Black skin reflects about a twentieth of what paper does.
 RESPONSE_OF_PAPER, RESPONSE_OF_HANDS = 0.015, 0.25
 
-STRIP_ROWS = 16  # of a frame at a time, which stay in the processor's cache
 _FULL = 16_383  # linear light has 14 bits, which leaves room for sums
 _TO_LINEAR = np.rint(_FULL * (np.arange(256) / 255) ** GAMMA).astype(np.uint16)
 _TO_LEVELS = np.rint(255 * np.minimum(np.arange(65_536) / _FULL, 1) ** (1 / GAMMA)).astype(np.uint8)
@@ -33,30 +36,47 @@ _TO_LEVELS = np.rint(255 * np.minimum(np.arange(65_536) / _FULL, 1) ** (1 / GAMM
 
 @dataclass(frozen=True)
 class Exposures:
-    """Frames with both lamps off, and with only the left and only the right on."""
+    """Frames with both lamps off, and with only the left and only the right on.
+
+    As a `View`, each channel shows what both lamps alone would.
+    """
 
     ambient: Image
     left: Image
     right: Image
 
-    def evenly_lit(self) -> Image:
-        """What both lamps alone would show."""
-        lit = np.empty(self.left.shape, np.uint8)
-        for top in range(0, len(lit), STRIP_ROWS):
-            rows = slice(top, top + STRIP_ROWS)
-            ambient, left, right = (cv2.LUT(each[rows], _TO_LINEAR) for each in self._frames())
-            lamps = cv2.subtract(cv2.add(left, right), cv2.add(ambient, ambient))
-            cv2.LUT(lamps, _TO_LEVELS, lit[rows])
-        return lit
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self._views[0].size_px
 
-    def light(self, to_frame: Floats, size_px: tuple[int, int]) -> list[Floats]:
-        """The ambient light and what each lamp adds, on a patch, where white is 1."""
-        patches = (cut(cv2.extractChannel(each, 1), to_frame, size_px) for each in self._frames())
-        ambient, left, right = (cv2.LUT(patch, _TO_LINEAR / np.float32(_FULL)) for patch in patches)
-        return [ambient, left - ambient, right - ambient]
+    def patch(self, to_frame: Floats, size: tuple[int, int], channel: int | None = None) -> Image:
+        if channel is None:  # only the locator reads colors, and any light will do for it
+            left, right = (view.patch(to_frame, size) for view in self._views[1:])
+            return cv2.addWeighted(left, 0.5, right, 0.5, 0)
+        patches = self.patches(to_frame, size, channel)
+        ambient, left, right = (cv2.LUT(patch, _TO_LINEAR) for patch in patches)
+        return cv2.LUT(cv2.subtract(cv2.add(left, right), cv2.add(ambient, ambient)), _TO_LEVELS)
 
-    def _frames(self) -> tuple[Image, Image, Image]:
-        return self.ambient, self.left, self.right
+    def patches(self, to_frame: Floats, size: tuple[int, int], channel: int = GREEN) -> list[Image]:
+        """Of each frame. They are kept, since the signs of life are read where the hand was."""
+        key = to_frame.tobytes(), size, channel
+        if key not in self._patches:
+            self._patches[key] = [view.patch(to_frame, size, channel) for view in self._views]
+        return self._patches[key]
+
+    @cached_property
+    def _views(self) -> list[FrameView]:
+        return [FrameView(frame) for frame in (self.ambient, self.left, self.right)]
+
+    @cached_property
+    def _patches(self) -> dict[Hashable, list[Image]]:
+        return {}
+
+
+def light(patches: Iterable[Image]) -> list[Floats]:
+    """The ambient light and what each lamp adds, on a patch of each frame, where white is 1."""
+    ambient, left, right = (cv2.LUT(patch, _TO_LINEAR / np.float32(_FULL)) for patch in patches)
+    return [ambient, left - ambient, right - ambient]
 
 
 @dataclass(frozen=True)
@@ -78,14 +98,13 @@ class Limits:
 
 
 def signs_of_life(exposures: Exposures, shape: Shape) -> Signs:
-    _, left, right = exposures.light(shape.to_frame, SIZE_PX)
-    response = min(float(np.median(light[PALM_AREA])) for light in (left, right))
-    first, second = (band(255 * np.maximum(light[PALM_AREA], 0), 1.5) for light in (left, right))
+    patches = exposures.patches(shape.to_frame, SIZE_PX)
+    _, *lamps = light(patch[PALM_AREA] for patch in patches)
+    response = min(float(median(lamp[::2, ::2].ravel())) for lamp in lamps)
+    first, second = (band(255 * np.maximum(lamp, 0), 1.5) for lamp in lamps)
     shift, _ = cv2.phaseCorrelate(first, second, cv2.createHanningWindow(first.shape, cv2.CV_32F))
-    left, right = (np.maximum(cv2.blur(light, (3, 3)), 1e-5) for light in (left, right))
-    to_frame = shape.to_frame[:2, :2] / length(shape.to_frame[:2, 0])
-    relief = to_frame @ _relief((left - right) / (left + right), shape.mask)
-    return Signs(response, relief, length(np.array(shift)))
+    turn = shape.to_frame[:2, :2] / length(shape.to_frame[:2, 0])
+    return Signs(response, turn @ _relief(patches, shape), length(np.array(shift)))
 
 
 def fit_limits(hands: Sequence[Signs], paper: Sequence[Signs]) -> Limits:
@@ -105,20 +124,26 @@ def fit_limits(hands: Sequence[Signs], paper: Sequence[Signs]) -> Limits:
     return Limits(response, relief, (float(direction[0]), float(direction[1])))
 
 
-def _relief(ratio: Floats, mask: Image) -> Floats:
-    """How strongly the ratio follows the way that the outline says the skin must face.
+def _relief(patches: Sequence[Image], shape: Shape) -> Floats:
+    """How strongly the lamps' ratio follows the way that the outline says the skin must face.
 
     A smooth trend is fitted beside it, which takes up the lamps' falloff and a print's curl.
     """
-    inside_px = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
-    steepness = np.clip(1 - inside_px / FINGER_RADIUS_PX, 0, 1)
-    used = np.s_[::3, ::3]
-    rows, columns = np.nonzero(inside_px[used] >= EDGE_PX)
+    to_frame = shape.to_frame @ scaling(2, 2)
+    skin, seen = shape.mask[::2, ::2], in_frame(shape.frame_size_px, to_frame, RELIEF_PX)
+    inside_px = cv2.distanceTransform(open_ended(skin, seen), cv2.DIST_L2, 5)
+    used = np.zeros(skin.shape, bool)
+    used[::2, ::2] = (inside_px * skin)[::2, ::2] >= EDGE_PX
+    rows, columns = np.nonzero(used)
+    _, *lamps = light(cv2.resize(each, RELIEF_PX, interpolation=cv2.INTER_AREA) for each in patches)
+    left, right = (np.maximum(lamp[rows, columns], 1e-5) for lamp in lamps)
+    steepness = np.clip(1 - inside_px[rows, columns] / FINGER_RADIUS_PX, 0, 1)
     facing = [
-        (-steepness * cv2.Sobel(inside_px, -1, *axis, scale=1 / 8))[used][rows, columns]
+        -steepness * cv2.Sobel(inside_px, -1, *axis, scale=1 / 8)[rows, columns]
         for axis in ((1, 0), (0, 1))
     ]
-    x, y = columns / 100, rows / 100
-    terms = np.column_stack([*facing, np.ones_like(x), x, y, x * x, x * y, y * y])
-    relief: Floats = np.linalg.lstsq(terms, ratio[used][rows, columns])[0][:2]
+    x, y = columns / 100 - 1, rows / 100 - 1
+    terms = np.array([*facing, np.ones_like(x), x, y, x * x, x * y, y * y])
+    ratio = (left - right) / (left + right)
+    relief: Floats = np.linalg.lstsq(terms @ terms.T, terms @ ratio)[0][:2]
     return relief

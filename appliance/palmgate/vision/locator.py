@@ -26,7 +26,7 @@ from palmgate.vision.view import BLUE, GREEN, FrameView, View, in_frame
 MIN_SPAN_PX = 64  # in the frame; enlarging more than this blurs the creases
 MAX_DARK_LEVEL = 30  # of the brightest pixel, in a frame that is too dark to show anything
 MAX_BURNT_GREEN = 0.02
-SURROUND_PX = 32  # around the palm, kept as sharp as the palm, which may be cut again from there
+SURROUND_PX = 16  # around the palm, kept as sharp as the palm, which may be cut again from there
 PADDING_PX = 12  # of background kept around the hand; the rest of the frame is dropped
 
 

@@ -10,12 +10,13 @@ from palmgate.vision.arrays import Floats, affine, length, median, normal, trans
 from palmgate.vision.hand import SPAN_PX
 from palmgate.vision.joints import KNUCKLES, MIDDLE_JOINTS, Joints
 from palmgate.vision.skin_color import unlikeness
-from palmgate.vision.view import View, in_frame
+from palmgate.vision.view import View
 
 # A valley lies this far from the knuckles beside it toward the next joints, and the outer ones
 # a little further apart than that.
 WEB_SHARE, SPREAD = 0.31, 1.07
 ABOVE_PX, BELOW_PX = 40, 26  # the strip that is searched, around the expected valley
+SURELY_GAP_PX, SURELY_PALM_PX = 8, 12  # above the expected valley, and at the strip's end
 HALF_WIDTH_PX, GAP_HALF_WIDTH_PX = 26, 12
 FLANK_PX = 9  # at each side of the strip, which lie on the two fingers
 MIN_CONTRAST = 0.1  # of a gap's unlikeness over the palm's
@@ -53,16 +54,17 @@ def _gap_end(view: View, near: Floats, down: Floats) -> Floats | None:
     """Follow what is unlike both fingers, be it background, a peg or a groove, to its end."""
     across, size = normal(down), (2 * HALF_WIDTH_PX + 1, ABOVE_PX + BELOW_PX)
     to_frame = affine(near - ABOVE_PX * down - HALF_WIDTH_PX * across, across, down)
+    ends = near + np.array([[-SURELY_GAP_PX], [BELOW_PX]]) * down
+    if (ends < 0).any() or (ends >= view.size_px).any():
+        return None
     # Smoothing along the gap fades the creases that cross it.
     strip = cv2.blur(view.patch(to_frame, size).astype(np.float32), (1, 5))
     first = HALF_WIDTH_PX - GAP_HALF_WIDTH_PX
-    middle, seen = strip[:, first:-first], in_frame(view.size_px, to_frame, size)[:, HALF_WIDTH_PX]
-    if not seen[ABOVE_PX - 8 :].all():
-        return None
+    middle = strip[:, first:-first]
     flanks = (_flank_color(each, middle) for each in (strip[:, :FLANK_PX], strip[:, -FLANK_PX:]))
     unlike = np.minimum(*(unlikeness(middle, flank) for flank in flanks))
     rows = unlike.max(axis=1)
-    gap, palm = float(median(rows[: ABOVE_PX - 8])), float(median(rows[-12:]))
+    gap, palm = float(median(rows[: ABOVE_PX - SURELY_GAP_PX])), float(median(rows[-SURELY_PALM_PX:]))
     if gap - palm < MIN_CONTRAST:
         return None
     level = min(palm + GAP_SHARE * (gap - palm), MAX_GAP_LEVEL)

@@ -5,9 +5,10 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Floats, Image, affine, cut, length, scaling, transform
+from palmgate.vision.arrays import Floats, Image, cut, length, scaling, transform
 
 BLUE, GREEN = 0, 1
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 class View(Protocol):
@@ -30,11 +31,14 @@ class FrameView:
         source, to_source = self._halved(times), scaling(0.5**times, 0.5**times) @ to_frame
         if channel is None:
             return cut(source, to_source, size)
-        corners = transform(to_source, np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * size)
-        left, top = np.clip(corners.min(axis=0) - 1, 0, np.subtract(source.shape[1::-1], 1))
-        right, bottom = np.maximum(corners.max(axis=0), 0).astype(int) + 2
-        plane = cv2.extractChannel(source[int(top) : bottom, int(left) : right], channel)
-        return cut(plane, affine(-np.floor([left, top]), *np.eye(2)) @ to_source, size)
+        corners = transform(to_source, _CORNERS * size)
+        left, top = (
+            min(max(int(low) - 1, 0), side - 1)
+            for low, side in zip(corners.min(axis=0), source.shape[1::-1], strict=True)
+        )
+        right, bottom = (max(int(high), 0) + 2 for high in corners.max(axis=0))
+        to_source[:2, 2] -= (left, top)
+        return cut(cv2.extractChannel(source[top:bottom, left:right], channel), to_source, size)
 
     def _halved(self, times: int) -> Image:
         while len(self._halvings) <= times:
@@ -47,6 +51,6 @@ class FrameView:
 
 def in_frame(frame_size_px: tuple[int, int], to_frame: Floats, size: tuple[int, int]) -> Image:
     """The mask of a patch's pixels that the camera saw."""
-    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * np.subtract(frame_size_px, 1)
+    corners = _CORNERS * np.subtract(frame_size_px, 1)
     polygon = np.rint(transform(np.linalg.inv(to_frame), corners)).astype(np.int32)
     return cv2.fillConvexPoly(np.zeros(size[::-1], np.uint8), polygon, (1,))

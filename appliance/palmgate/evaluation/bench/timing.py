@@ -75,7 +75,6 @@ class Stopwatch:
             shape = acquire(exhibit.picture).shape
             assert shape
             with self._timing(LIVENESS):
-                exposures.evenly_lit()
                 signs_of_life(exposures, shape)
 
     def _decide(self, name: str, file: Path, claimed: str | None, truth: str | None) -> None:
