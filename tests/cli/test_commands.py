@@ -74,13 +74,21 @@ def test_a_refused_enrollment_creates_no_state(tmp_path, odd_files):
     for arguments, named in [
         (photos, "--consent"),
         ([*photos[:2], "--consent"], "3 to 20 photos"),
-        ([*photos, odd_files[0], "--consent"], "blank.png: no hand"),
+        ([*photos[:2], odd_files[0], "--consent"], "blank.png: no hand"),
         ([*photos, odd_files[2], "--consent"], "notes.jpg: not an image"),
-        ([*photos, photos[0], "--consent"], "the same photo"),
-        ([*photos, *save(tmp_path, BOB), "--consent"], "2-10.png does not show the same hand"),
+        ([*photos[:2], photos[0], "--consent"], "the same photo"),
+        ([*photos[:2], *save(tmp_path, BOB), "--consent"], "2-10.png does not show the same hand"),
     ]:
         assert named in error_line(palmgate("--state", tmp_path / "new", "enroll", "1", *arguments))
     assert not (tmp_path / "new").exists()
+
+
+def test_enrollment_sets_poor_and_odd_photos_aside_and_names_them(tmp_path, odd_files):
+    photos = [*save(tmp_path, BOB), odd_files[0], *save(tmp_path, CAROL, range(3))]
+    result = palmgate("--state", tmp_path / "new", "enroll", "1", *photos, "--consent")
+    assert result.returncode == 0
+    for named in ("blank.png: no hand", "2-10.png does not show the same", "keeping 3 photos"):
+        assert named in result.stdout
 
 
 def test_commands_at_once_take_turns(tmp_path):

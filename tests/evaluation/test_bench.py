@@ -11,7 +11,7 @@ from support import error_line, lines, open_site, palmgate
 def test_bench_reports_every_figure_and_keeps_a_site_that_only_a_demo_may_serve(tmp_path):
     kept, plot = tmp_path / "kept", tmp_path / "growth.png"
     (result,) = lines(palmgate("bench", "--hands", 8, "--keep", kept, "--plot", plot, "--json"))
-    assert result["decisions"] == {"right": 72, "missed": 0, "false accepts": 0}
+    assert result["decisions"] == {"right": 96, "missed": 0, "false accepts": 0}
     assert all(each["value"] > 0 for each in (result["stages"] | result["totals"]).values())
     assert result["totals"]["disk for each hand"]["value"] <= 300
     assert plot.read_bytes().startswith(b"\x89PNG")

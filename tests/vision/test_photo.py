@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -46,6 +47,17 @@ def test_exif_orientation_is_applied(tmp_path, suffix, orientation, stored):
     file = tmp_path / f"turned{suffix}"
     Image.fromarray(frame(ALICE)[..., ::-1]).transpose(stored).save(file, exif=exif)
     assert cv2.absdiff(read_photo(file), frame(ALICE)).mean() < 2
+
+
+def test_heic_is_read_upright_and_refused_when_cut_short():
+    # 96x64 and black with a red upper left quarter, to be turned clockwise for display.
+    data = Path(__file__).with_name("turned.heic").read_bytes()
+    image = decode_photo(data, "phone.heic")
+    assert image.shape == (96, 64, 3)
+    assert image[20, 50].tolist() == pytest.approx([40, 40, 220], abs=4)
+    assert image[20, 10].max() < 4
+    with pytest.raises(PhotoError, match=r"^cut: .*cut short[^\n]*$"):
+        decode_photo(data[:-40], "cut")
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".tiff", ".webp"])

@@ -7,10 +7,10 @@ import typer
 
 from palmgate.access.people import clean_id, clean_name
 from palmgate.cli.context import actor, invoked
-from palmgate.cli.output import progress_bar
+from palmgate.cli.output import one_line, progress_bar
 from palmgate.cli.photos import PersonId, Photos
 from palmgate.recognition.pipeline import acquire
-from palmgate.recognition.placements import EnrollmentError, check_count, check_placements
+from palmgate.recognition.placements import EnrollmentError, check_count, choose_placements
 from palmgate.service import enrollment
 from palmgate.vision.photo import read_photo
 from palmgate.vision.retry import UnusableError
@@ -28,23 +28,27 @@ def enroll(
         bool, typer.Option("--replace", help="Discard a different hand on the same side.")
     ] = False,
 ) -> None:
-    """Enroll one hand from three or more photos, lifting it between them."""
+    """Enroll one hand from three or more photos, lifting it between them.
+
+    A poor or odd photo is set aside and named, as long as three good ones remain.
+    """
     text = invoked(context).settings.privacy.consent_text
     if not consent:
         raise EnrollmentError(f'give --consent once the person agrees: "{text}"')
     enrollee = enrollment.Enrollee(clean_id(person_id), text, name and clean_name(name), replace)
     check_count(len(photos))
-    placements = []
+    placements, names, unusable = [], [], []
     for photo in progress_bar(photos, len(photos), "Reading"):
         try:
             placements.append(acquire(read_photo(Path(photo))))
+            names.append(photo)
         except UnusableError as error:
-            raise EnrollmentError(
-                f"{photo}: {error}. If this hand keeps failing, use the other hand or a PIN"
-            ) from error
-    check_placements(placements, photos)
+            unusable.append(f"{photo}: {error}")
+    choice = choose_placements(placements, names, unusable)
     with invoked(context).site(create=True) as call:
-        done = call(enrollment.enroll, enrollee, placements, actor())
+        done = call(enrollment.enroll, enrollee, choice.kept, actor())
+    for reason in choice.set_aside:
+        print(one_line(f"Set aside: {reason}."))
     verb = "Enrolled again" if done.replaced else "Enrolled"
     print(f"{verb}: the {done.side} hand of {done.id}, keeping {done.placements} photos.")
     print(f'Consent recorded: "{text}"')

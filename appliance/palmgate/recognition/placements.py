@@ -1,7 +1,8 @@
-"""Check that a set of placements can enroll one hand."""
+"""Choose the placements that can enroll one hand, and say what is wrong with the rest."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -10,7 +11,6 @@ from palmgate.errors import PalmgateError
 from palmgate.recognition.camera_marks import camera_is_dirty, through_camera
 from palmgate.recognition.channels import PALM_FIELDS
 from palmgate.recognition.glvq import relative_distance
-from palmgate.recognition.model import most_typical
 from palmgate.recognition.no_set import generated_prototypes, no_distance
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.rules import CLEAR_PALM, rule_score
@@ -32,26 +32,81 @@ class EnrollmentError(PalmgateError):
     """The placements cannot be enrolled. Nothing was changed."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    kept: list[Hand]
+    set_aside: list[str]  # each names a placement, and says why
+
+
+@dataclass(frozen=True, eq=False)
+class _Named:
+    hand: Hand
+    name: str
+
+
 def check_count(count: int) -> None:
     if not MIN_PLACEMENTS <= count <= MAX_PLACEMENTS:
         limits = f"{MIN_PLACEMENTS} to {MAX_PLACEMENTS}"
         raise EnrollmentError(f"enrollment takes {limits} photos of one hand, not {count}")
 
 
-def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
-    """`names` say in an error which placement is meant."""
-    check_count(len(placements))
-    anchor = most_typical(placements)
-    for hand, name in zip(placements, names, strict=True):
-        if hand is not placements[anchor] and not same_hand(hand, placements[anchor]):
-            raise EnrollmentError(f"{name} does not show the same hand as {names[anchor]}")
-    for first, second in combinations(range(len(placements)), 2):
-        if is_copy(placements[first], placements[second]):
-            raise EnrollmentError(
-                f"{names[second]} is the same photo as {names[first]}: lift the hand between photos"
+def choose_placements(
+    placements: Sequence[Hand], names: Sequence[str], unusable: Sequence[str] = ()
+) -> Choice:
+    """Keep those of one palm, if they are enough. `unusable` names those that failed earlier."""
+    check_count(len(placements) + len(unusable))
+    set_aside, palms = list(unusable), []
+    for group in _by_hand(list(map(_Named, placements, names))):
+        if _is_back(group):
+            set_aside += [f"{each.name}: {RetryReason.BACK.advice}" for each in group]
+        else:
+            palms.append(group)
+    chosen, *others = sorted(palms, key=len, reverse=True) or [[]]
+    if others and len(others[0]) >= MIN_PLACEMENTS:
+        raise EnrollmentError(
+            f"{others[0][0].name} does not show the same hand as {chosen[0].name}, "
+            "and either could be meant: give photos of one hand"
+        )
+    for odd in chain(*others):
+        set_aside.append(f"{odd.name} does not show the same hand as {chosen[0].name}")
+    kept: list[_Named] = []
+    for each in chosen:
+        if first := next((other for other in kept if is_copy(other.hand, each.hand)), None):
+            set_aside.append(
+                f"{each.name} is the same photo as {first.name}: lift the hand between photos"
             )
-    if camera_is_dirty(placements):
+        else:
+            kept.append(each)
+    if len(kept) < MIN_PLACEMENTS:
+        raise EnrollmentError(
+            f"{'; '.join(set_aside)}. Enrollment needs {MIN_PLACEMENTS} good photos of one palm: "
+            "if this hand keeps failing, use the other hand or a PIN"
+        )
+    hands = [each.hand for each in kept]
+    if camera_is_dirty(hands):
         raise EnrollmentError(RetryReason.DIRTY_CAMERA.advice)
+    return Choice(hands, set_aside)
+
+
+def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
+    """For placements that were taken one by one, and must all be good."""
+    if set_aside := choose_placements(placements, names).set_aside:
+        raise EnrollmentError(set_aside[0])
+
+
+def _by_hand(placements: list[_Named]) -> list[list[_Named]]:
+    """A placement belongs to a group if it matches any one of its members."""
+    groups: list[list[_Named]] = []
+    for new in placements:
+        joined = [group for group in groups if any(same_hand(new.hand, m.hand) for m in group)]
+        groups = [group for group in groups if group not in joined] + [[*chain(*joined), new]]
+    return groups
+
+
+def _is_back(group: Sequence[_Named]) -> bool:
+    """By vote, since a palm is taken for a back now and then."""
+    backs = sum(bool(each.hand.shape and each.hand.shape.shows_back) for each in group)
+    return 2 * backs >= len(group)
 
 
 def same_hand(hand: Hand, anchor: Hand) -> bool:

@@ -64,7 +64,8 @@ def _decode(file: BinaryIO, name: str) -> Image:
         kinds = ", ".join(FORMATS)
         raise PhotoError(name, f"not an image ({kinds}), or cut short") from error
     except (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError) as error:
-        raise PhotoError(name, f"the image is cut short or damaged ({error})") from error
+        detail = str(error).strip()
+        raise PhotoError(name, f"the image is cut short or damaged ({detail})") from error
 
 
 def _to_bgr(photo: Pillow.Image) -> Image:

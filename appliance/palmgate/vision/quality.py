@@ -5,10 +5,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Image
+from palmgate.vision.arrays import Image, median
 from palmgate.vision.hand import PALM_PX, Hand, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
-from palmgate.vision.sharpness import band
+from palmgate.vision.sharpness import band, outline_focus
 
 MIN_SEEN = 0.6  # of the palm's square
 MIN_LEVEL = 18
@@ -17,7 +17,9 @@ MAX_SATURATED = 0.22  # a wet patch may hide a tenth of the palm, which is 18% o
 # repetition under 0.15.
 MIN_FOCUS = 0.275
 FULL_FOCUS = 0.36  # 1 real palm in 300 has less
+SHARP_OUTLINE = 0.5  # sharp photos have about 0.63, and those too blurred to use about 0.38
 MAX_GRAIN = 1.15
+DIM_LEVEL, MAX_DIM_GRAIN = 64, 1.6  # in a dim palm, grain is the sensor's noise rather than cloth
 MAX_REPETITION = 0.24
 REPEAT_LAGS_PX = (12, 48)
 
@@ -27,14 +29,23 @@ def check_quality(hand: Hand) -> None:
     palm = hand.palm
     if np.count_nonzero(hand.palm_mask) < MIN_SEEN * palm.size:
         raise UnusableError(RetryReason.CUT_OFF)
-    if np.count_nonzero(palm < MIN_LEVEL) > palm.size / 2:
+    level = median(palm[hand.palm_mask > 0][::7])
+    is_dim = level < DIM_LEVEL
+    if level < MIN_LEVEL or (is_dim and hand.sharpness.grain > MAX_DIM_GRAIN):
         raise UnusableError(RetryReason.DARK)
     if saturated_share(palm) > MAX_SATURATED:
         raise UnusableError(RetryReason.GLARE)
     if hand.sharpness.focus < MIN_FOCUS:
-        raise UnusableError(RetryReason.BLURRED)
-    if hand.sharpness.grain > MAX_GRAIN or repetition(hand) > MAX_REPETITION:
+        raise UnusableError(_why_smooth(hand))
+    if (hand.sharpness.grain > MAX_GRAIN and not is_dim) or repetition(hand) > MAX_REPETITION:
         raise UnusableError(RetryReason.COVERED)
+
+
+def _why_smooth(hand: Hand) -> RetryReason:
+    """If the hand's outline is sharp, the camera is not to blame."""
+    if hand.shape is None or outline_focus(hand.image, hand.shape.mask) < SHARP_OUTLINE:
+        return RetryReason.BLURRED
+    return RetryReason.BACK if hand.shape.shows_back else RetryReason.DUSTY
 
 
 def softness(hand: Hand) -> float:

@@ -26,6 +26,13 @@ class Sharpness:
         return cls(float(lower_quartile), float(fine.sum() / coarse.sum()))
 
 
+def outline_focus(image: Image, mask: Image) -> float:
+    """Fine detail beside coarser detail, along the hand's edge."""
+    edge = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) > 0
+    fine, coarse = (np.abs(band(image, sigma))[edge].sum() for sigma in (0.8, 1.6))
+    return float(fine / (coarse + 1e-7))
+
+
 def band(palm: Image, sigma_px: float) -> Floats:
     """Relative changes of brightness, over one octave of sizes."""
     log = np.log(palm.astype(np.float32) + 4)

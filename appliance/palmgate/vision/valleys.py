@@ -64,7 +64,10 @@ def _gap_end(view: View, near: Floats, down: Floats) -> Floats | None:
     flanks = (_flank_color(each, middle) for each in (strip[:, :FLANK_PX], strip[:, -FLANK_PX:]))
     unlike = np.minimum(*(unlikeness(middle, flank) for flank in flanks))
     rows = unlike.max(axis=1)
-    gap, palm = float(median(rows[: ABOVE_PX - SURELY_GAP_PX])), float(median(rows[-SURELY_PALM_PX:]))
+    gap, palm = (
+        float(median(rows[: ABOVE_PX - SURELY_GAP_PX])),
+        float(median(rows[-SURELY_PALM_PX:])),
+    )
     if gap - palm < MIN_CONTRAST:
         return None
     level = min(palm + GAP_SHARE * (gap - palm), MAX_GAP_LEVEL)

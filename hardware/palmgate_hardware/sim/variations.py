@@ -19,6 +19,22 @@ def turned(frame: Frame, degrees: float, scale: float = 1) -> Frame:
     return cv2.warpAffine(frame, matrix, size.astype(int).tolist())
 
 
+def tilted(frame: Frame, degrees: float, axis_degrees: float = 0) -> Frame:
+    """Leaned about a line through its middle, before a camera as far away as the frame is wide."""
+    height, width = frame.shape[:2]
+    axis = np.array([np.cos(np.radians(axis_degrees)), np.sin(np.radians(axis_degrees)), 0])
+    lean, distance = cv2.Rodrigues(np.radians(degrees) * axis)[0], max(height, width)
+    lens = np.array([(distance, 0, width / 2), (0, distance, height / 2), (0, 0, 1)])
+    centered = np.array([(1, 0, -width / 2), (0, 1, -height / 2), (0, 0, 1)])
+    matrix = lens @ np.column_stack([lean[:, :2], (0, 0, distance)]) @ centered
+    return cv2.warpPerspective(frame, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+
+
+def shifted(frame: Frame, by_px: Points) -> Frame:
+    matrix = np.column_stack([np.eye(2), by_px])
+    return cv2.warpAffine(frame, matrix, frame.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
 def exposed(frame: Frame, stops: float) -> Frame:
     """A stop doubles the light, not the gamma-encoded value."""
     return cv2.convertScaleAbs(frame, alpha=2 ** (stops / _GAMMA))

@@ -8,7 +8,11 @@ from matplotlib.figure import Figure
 from palmgate.evaluation.bench.run import Measured
 
 _PANELS = {
-    "Deciding": ("1:1, median", "search for a member, median", "search for a stranger, median"),
+    "A whole placement": (
+        "search for a member, median",
+        "search for a stranger, median",
+        "search for a hard placement, median",
+    ),
     "Enrolling and starting": ("enrolling one more, median", "start to ready"),
     "Memory": ("daemon's peak memory",),
 }

@@ -15,7 +15,7 @@ import numpy as np
 from palmgate.errors import PalmgateError
 from palmgate.evaluation.bench.daemon import measure_daemon
 from palmgate.evaluation.bench.filler import fill
-from palmgate.evaluation.bench.timing import LIVENESS, STAGES, Stopwatch
+from palmgate.evaluation.bench.timing import STAGES, Stopwatch
 from palmgate.evaluation.bench.visitors import Visitor
 from palmgate.progress import Progress
 from palmgate.service.privacy import remove_person
@@ -77,7 +77,6 @@ def run_bench(
                 for member in members:
                     watch.teach(member)
                 watch.visit(members, strangers, min(MAX_ROUNDS, 3 * size))
-                watch.check_liveness(members)
         yield _measured(state, size, watch, members)
 
 
@@ -97,10 +96,11 @@ def _measured(state: Path, size: int, watch: Stopwatch, members: Sequence[Visito
 
     own_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     totals = {
-        "1:1, median": timed("verify", 3),
-        "1:1, 99th percentile": timed("verify", 6, 99),
+        "1:1, median": timed("verify", 5),
+        "1:1, 99th percentile": timed("verify", 12, 99),
         "search for a member, median": timed("identify", 5),
-        "search for a stranger, median": timed("stranger", 5),
+        "search for a stranger, median": timed("stranger", 12),
+        "search for a hard placement, median": timed("hard", 12),
         "enrolling one more, median": timed("enroll", 100),
         "longest wait at the door meanwhile": timed("door wait", None, 100),
         "start to ready": in_d(daemon.start_s, 500),
@@ -109,7 +109,7 @@ def _measured(state: Path, size: int, watch: Stopwatch, members: Sequence[Visito
         "disk for each hand": Figure(round(disk_kb), "KB", BYTES_PER_HAND / 1000),
         "idle": Figure(round(100 * daemon.idle_share, 2), "% of a core", 2),
     }
-    stages = {name: timed(name) for name in (*STAGES, LIVENESS)}
+    stages = {name: timed(name) for name in STAGES}
     decisions = {name: watch.decisions[name] for name in ("right", "missed", "false accepts")}
     return Measured(size, round(1000 * d_s, 2), stages, totals, decisions)
 

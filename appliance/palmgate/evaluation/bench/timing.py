@@ -1,42 +1,45 @@
-"""Time decisions and enrollments on an open site."""
+"""Time placements and enrollments on an open site."""
 
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from palmgate.evaluation.bench.filler import CONSENT_TEXT
+from palmgate.evaluation.bench.rig import CALIBRATION, ReadyCamera, ReadyDoor, hard_placement
 from palmgate.evaluation.bench.visitors import Visitor
-from palmgate.recognition.channels import PALM_FIELDS
 from palmgate.recognition.pipeline import acquire
-from palmgate.recognition.placements import EnrollmentError, check_placements
+from palmgate.recognition.placements import EnrollmentError, choose_placements
 from palmgate.recognition.probe import Probe
 from palmgate.service.adapting import Match, learn
 from palmgate.service.enrollment import Enrollee, enroll
+from palmgate.service.entrance import Entrance
 from palmgate.service.recognizing import hands_of, recognize
+from palmgate.service.scanner import Reading, read_hand
 from palmgate.service.site import Site
+from palmgate.store.audit import Event
 from palmgate.vision.arrays import Image
-from palmgate.vision.liveness import Exposures, signs_of_life
-from palmgate.vision.locator import locate
+from palmgate.vision.liveness import signs_of_life
+from palmgate.vision.locator import locate_in
 from palmgate.vision.photo import read_photo
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import UnusableError
-from palmgate_hardware.sim.camera import Exhibit
 
-STAGES = ("locate", "quality", "geometry", "line fields", "index", "GLVQ and PBF", "camera marks")
-LIVENESS = "liveness"
+STAGES = ("locate", "quality", "liveness", "decision", "log entry")
+REPEATS = 4  # of each visit, since simulating its lamps takes far longer than judging it
 KNOCK_EVERY_S = 0.01
 
 
 class Stopwatch:
     def __init__(self, site: Site) -> None:
-        self._site = site
+        site.calibration = CALIBRATION
+        self._site, self._entrance = site, Entrance(site, ReadyDoor())
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.decisions: Counter[str] = Counter()
 
@@ -45,8 +48,8 @@ class Stopwatch:
         frames = [read_photo(file) for file in visitor.enrollment]
         with suppress(UnusableError, EnrollmentError), self._knocking(), self._timing("enroll"):
             placements = [acquire(frame) for frame in frames]
-            check_placements(placements, [file.name for file in visitor.enrollment])
-            enroll(self._site, Enrollee(visitor.id, CONSENT_TEXT), placements, "bench")
+            choice = choose_placements(placements, [file.name for file in visitor.enrollment])
+            enroll(self._site, Enrollee(visitor.id, CONSENT_TEXT), choice.kept, "bench")
             return True
         return False
 
@@ -59,56 +62,50 @@ class Stopwatch:
     def visit(self, members: Sequence[Visitor], strangers: Sequence[Visitor], rounds: int) -> None:
         known = cycle([(each.id, file) for each in members for file in each.probes])
         unknown = cycle([file for each in strangers for file in each.probes])
-        for (person, file), stranger in islice(zip(known, unknown, strict=False), rounds):
-            self._decide("verify", file, person, person)
-            self._decide("identify", file, None, person)
-            self._decide("stranger", stranger, None, None)
-            with suppress(UnusableError):
-                self._stages(self._decoded(file), person)
+        visits = islice(zip(known, unknown, strict=False), -(-rounds // REPEATS))
+        for (person, file), unknown_file in visits:
+            member, stranger = (ReadyCamera.showing(self._decoded(f)) for f in (file, unknown_file))
+            hard = member
+            with suppress(UnusableError):  # a photo without a hand is hard as it is
+                hard = ReadyCamera.showing(hard_placement(member.picture))
+            for _ in range(REPEATS):
+                self._entrance.present_typed(person, None)
+                self._place("verify", member, person)
+                self._place("stranger", stranger, None)
+                self._place("identify", member, person)
+                self._place("hard", hard, person)
+                with suppress(UnusableError):
+                    self._stages(member, person)
+                self._decoded(file)
 
-    def check_liveness(self, members: Sequence[Visitor]) -> None:
-        """What the lamps add once their three frames are there, on simulated relief."""
-        for member in members:
-            exhibit, rng = Exhibit(read_photo(member.enrollment[0])), np.random.default_rng(0)
-            lightings = (False, False), (True, False), (False, True)
-            exposures = Exposures(*(exhibit.seen(lit, 1, rng) for lit in lightings))
-            shape = acquire(exhibit.picture).shape
-            assert shape
-            with self._timing(LIVENESS):
-                signs_of_life(exposures, shape)
-
-    def _decide(self, name: str, file: Path, claimed: str | None, truth: str | None) -> None:
-        frame, named = self._decoded(file), None
+    def _place(self, name: str, camera: ReadyCamera, truth: str | None) -> None:
+        """As the kiosk does it: from the three frames to the relay's order and the log's entry."""
         self._forget(truth)
-        with self._timing(name), suppress(UnusableError):
-            named = recognize(self._site, Probe(acquire(frame)), claimed)[0].person
+        with self._timing(name):
+            attempt = self._entrance.present_hand(Reading(partial(read_hand, self._site, camera)))
+        self._entrance.cancel()
+        named = attempt.person
         self.decisions["right" if named == truth else "false accepts" if named else "missed"] += 1
 
-    def _stages(self, frame: Image, person: str) -> None:
-        gallery, own, stage = self._site.hands.gallery, self._forget(person), iter(STAGES)
+    def _stages(self, camera: ReadyCamera, person: str) -> None:
+        site, exposures, stage = self._site, camera.exposures(), iter(STAGES)
+        self._forget(person)
         with self._timing(next(stage)):
-            hand = locate(frame)
+            hand = locate_in(exposures)
         with self._timing(next(stage)):
             check_quality(hand)
+        assert hand.shape
         with self._timing(next(stage)):
-            gallery.index.gate_distances(probe := Probe(hand), own)
+            signs_of_life(exposures, hand.shape)
         with self._timing(next(stage)):
-            for channel in PALM_FIELDS:
-                probe.field(channel)
+            recognize(site, Probe(hand), None)
         with self._timing(next(stage)):
-            keys = gallery.index.shortlist(probe)
-        with self._timing(next(stage)):
-            no_hands = gallery.no_hands()
-            gallery.scores(probe, gallery.contenders(probe, keys, no_hands), no_hands)
-        with self._timing(next(stage)):
-            gallery.marks_explain(probe, own[0])
+            site.note(site.happening(Event.DOOR, "bench"))
 
-    def _forget(self, person: str | None) -> list[str]:
+    def _forget(self, person: str | None) -> None:
         """On a large site, the model of whoever comes next is seldom in memory."""
-        keys = hands_of(self._site, person) if person else []
-        for key in keys:
+        for key in hands_of(self._site, person) if person else []:
             self._site.hands.forget_model(key)
-        return keys
 
     def _decoded(self, file: Path) -> Image:
         with self._timing("decode"):
