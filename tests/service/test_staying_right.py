@@ -11,7 +11,7 @@ from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
 from palmgate.recognition.channels import PALM_FIELDS
 from palmgate.recognition.model import train
-from palmgate.recognition.pipeline import HandsInMemory
+from palmgate.recognition.pipeline import Fit, HandsInMemory
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.tail import MAX_TIGHTENING, Tail
 from palmgate.service import adapting, operations, people, privacy, threshold_check
@@ -157,9 +157,9 @@ def test_alike_hands_tighten_the_threshold_and_only_an_admin_loosens_it(site, cl
     assert matching(site).tightening == MAX_TIGHTENING
     assert matching(site).stranger_chance > rules.MAX_SEARCH_FAR
     assert "add a PIN" in operations.status(site).warnings["threshold"]
-    gallery, probe, keys = site.hands.gallery, Probe(hand(ALICE)), hands_of(site, "007")
-    just_enough = gallery.verify(probe, keys).score - 0.01
-    assert gallery.decide(probe, keys, gallery.no_hands(), just_enough).outcome == "reject"
+    probe = Probe(hand(ALICE))
+    just_enough = Fit(hands_of(site, "007")[0], rules.ACCEPT_SCORE + 0.01, probe.view)
+    assert site.hands.gallery.decide(probe, [just_enough]).outcome == "reject"
 
     for number in range(6):
         privacy.remove_person(site, f"alike {number}", "test")

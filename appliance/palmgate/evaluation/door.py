@@ -14,7 +14,7 @@ from palmgate.recognition.geometry import GATE_LIMIT
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pbf import integrate
 from palmgate.recognition.pipeline import Fit, Gallery, HandsInMemory, acquire
-from palmgate.recognition.placements import MIN_PLACEMENTS, EnrollmentError, check_placements
+from palmgate.recognition.placements import MIN_PLACEMENTS, EnrollmentError, choose_placements
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, from_palm_crop
@@ -42,12 +42,12 @@ def enroll_all(photos: Acquisition[Hand], progress: Progress) -> tuple[Gallery, 
     enrollable = photos.acquired(samples)
     enrolled = {}
 
-    def enroll(hand: str) -> HandModel | EnrollmentError:
+    def enroll(hand: str) -> tuple[HandModel, list[Hand]] | EnrollmentError:
         try:
-            check_placements(enrollable[hand], [sample.name for sample in samples[hand]])
+            kept = choose_placements(enrollable[hand], [each.name for each in samples[hand]]).kept
         except EnrollmentError as error:
             return error
-        return train(enrollable[hand])
+        return train(kept), kept
 
     for hand, got in zip(
         enrollable, map_parallel(enroll, enrollable, progress, "Enrolling"), strict=True
@@ -55,7 +55,7 @@ def enroll_all(photos: Acquisition[Hand], progress: Progress) -> tuple[Gallery, 
         if isinstance(got, EnrollmentError):
             failed[hand] = str(got)
         else:
-            enrolled[hand] = got, enrollable[hand]
+            enrolled[hand] = got
     return HandsInMemory(enrolled).gallery(), failed
 
 

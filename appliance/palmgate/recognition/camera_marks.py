@@ -20,7 +20,8 @@ from palmgate.vision.hand import Hand, Pose
 
 # Similarities are cosines of bare skin. Measured on COEP with simulated marks.
 CHANCE_SIMILARITY = 0.05  # a clean camera gives 0, give or take 0.02
-OWN_SIMILARITY = 0.23  # what a match must have left once the marks' share is taken off
+OWN_SIMILARITY = 0.2  # what a match must have left once the marks' share is taken off
+MARKS_GAIN = 1.3  # a prototype shows marks this much more clearly than one photo does
 UNMOVED_SIMILARITY = 0.4  # a hand that has not moved scores over this, even with a plaster
 DIRTY_SIMILARITY = 0.2  # too much to enroll with
 UNMOVED_PX = 3.5  # mean distance between landmarks; no two different hands came within 5
@@ -49,7 +50,7 @@ def marks_explain_match(view: View, placements: Placements, similarity: float) -
     for placement in placements:
         still = _Spot(view, BARE_SKIN).similarity(placement)
         if still is not None:
-            if still < CHANCE_SIMILARITY or similarity - still > OWN_SIMILARITY:
+            if still < CHANCE_SIMILARITY or similarity - MARKS_GAIN * still > OWN_SIMILARITY:
                 return False
             overlapped = True
     return overlapped
@@ -106,9 +107,9 @@ class LensWatch:
         hand, last = view.skin.hand, self._last
         if not hand.shape:
             return
-        if last and palm_moved_px(last.pose, hand.shape) > MOVED_PX:
-            if (still := last.similarity(hand)) is not None:
-                self._similarities.append(still)
+        has_moved = last and palm_moved_px(last.pose, hand.shape) > MOVED_PX
+        if last and has_moved and (still := last.similarity(hand)) is not None:
+            self._similarities.append(still)
         self._last = _Spot(view, PALM_MEDIUM)
 
 

@@ -52,7 +52,7 @@ def line_field(patch: Image, wavelength_px: float, seen: Image | None = None) ->
 
 def directions(field: Floats) -> Floats:
     """Each cell's prevailing direction as one complex number, whose angle is twice the line's."""
-    pairs = field.reshape(-1, ORIENTATIONS) @ _TO_DIRECTION
+    pairs: Floats = field.reshape(-1, ORIENTATIONS) @ _TO_DIRECTION
     return pairs.view(np.complex64).reshape(field.shape[:-1])
 
 

@@ -23,7 +23,8 @@ from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
 from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats, Image
-from palmgate.vision.hand import Hand, Pose, locate
+from palmgate.vision.hand import Hand, Pose
+from palmgate.vision.locator import locate
 from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import RetryReason
 
@@ -117,6 +118,8 @@ class Gallery:
             return Decision(Outcome.REJECT, reason=RejectReason.NOT_ENROLLED)
         best = max(fit.score for fit in fits)
         if not (matches := self._matches(fits, searched)):
+            if probe.hand.shape and probe.hand.shape.shows_back:
+                return Decision.retry(RetryReason.BACK)
             reason = RejectReason.GEOMETRY if best < GATED_SCORE else RejectReason.PALMPRINT
             return Decision(Outcome.REJECT, reason=reason, score=best)
         if any(self.marks_explain(probe, fit) for fit in matches):
@@ -126,7 +129,7 @@ class Gallery:
         return Decision(Outcome.ACCEPT, hand=matches[0].key, score=best)
 
     def contenders(self, probe: Probe, keys: list[str], no_hands: Sequence[str]) -> list[str]:
-        """Those that neither the gate nor two channels rule out as the palm lies, or the nearest."""
+        """Those that the gate and two channels leave as the palm lies, or else the nearest."""
         passed = list(compress(keys, self.index.gate_distances(probe, keys) <= GATE_LIMIT))
         if not passed:
             return keys

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from palmgate.recognition.blocks import normalized
-from palmgate.recognition.channels import COARSE_PX, PALM_COARSE, PALM_LAYOUT, Channel
+from palmgate.recognition.channels import COARSE_PX, PALM_LAYOUT, Channel
 from palmgate.recognition.line_field import CELL_PX, directions, line_field
 from palmgate.recognition.signatures import SKETCH_SIDE, SMOOTHING_CELLS, THINNING_CELLS
 from palmgate.recognition.view import PALM_CENTER, Skin, View

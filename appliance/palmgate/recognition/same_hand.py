@@ -27,11 +27,6 @@ def same_hand(hand: Hand, anchor: Hand) -> bool:
     return _lies_over(first, second) or _lies_over(second, first)
 
 
-def most_typical(placements: Sequence[Hand]) -> int:
-    """The position of the placement that agrees best with the rest."""
-    return _by_agreement([Probe(hand) for hand in placements])[0]
-
-
 def registered_views(probes: Sequence[Probe]) -> list[View]:
     """Each placement's palm, cut over the same skin, the most typical first.
 

@@ -13,12 +13,13 @@ from palmgate.recognition.channels import FINGERS, PALM_COARSE, Channel, channel
 from palmgate.recognition.line_field import CELL_PX
 from palmgate.recognition.no_set import generated_signatures
 from palmgate.recognition.signatures import shifted_signatures
-from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, about, affine
+from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, about, affine, cut
 from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Patches
 
 BATCH = 32  # prototypes at a time, which fit the processor's cache
 PALM_CENTER = np.full(2, (PALM_PX - 1) / 2)
 RIM_PX = 3  # of skin along an outline or a glare, whose edge would read as a line
+FINGERTIP_PX = 16
 _CELL_CENTERS = affine(np.full(2, CELL_PX // 2), *CELL_PX * np.eye(2))
 Name = TypeVar("Name", bound=Hashable)
 
@@ -36,6 +37,14 @@ class Skin:
         if self.hand.shape:
             mask &= self.hand.shape.mask
         return cv2.erode(mask, np.ones((2 * RIM_PX + 1,) * 2, np.uint8))
+
+    @cached_property
+    def shows_fingers(self) -> bool:
+        """Whether the three middle fingers are in view, from just below their tips."""
+        if (shape := self.hand.shape) is None:
+            return False
+        points = (shape.landmarks.tips + FINGERTIP_PX * shape.landmarks.directions)[1:4]
+        return all(cut(shape.mask, affine(point, *np.eye(2)), (1, 1)).item() for point in points)
 
     def cut(self, to_image: Floats, side_px: int) -> tuple[Image, Image]:
         """A square of the picture, and which of its cells show skin."""
@@ -56,7 +65,7 @@ class Skin:
 
 
 class View:
-    """`pose` maps the palm's pixels to the hand's picture. By default it is where it was located."""
+    """`pose` maps the palm's pixels to the hand's picture. By default, as it was located."""
 
     def __init__(
         self, skin: Skin, pose: Floats | None = None, jitter: Floats | None = None
@@ -78,7 +87,8 @@ class View:
 
     @cached_property
     def patches(self) -> Patches:
-        return Patches(self.palm, self.skin.hand.patches(self._jitter).fingers)
+        fingers = self.skin.hand.patches(self._jitter).fingers if self.skin.shows_fingers else ()
+        return Patches(self.palm, fingers)
 
     @property
     def channels(self) -> tuple[Channel, ...]:

@@ -52,6 +52,8 @@ def matching_warnings(site: Site, hand_count: int) -> dict[str, str]:
         )
     elif tightening := site.hands.tightening:
         warnings["threshold"] = f"tightened by {tightening:g}, as hands here are unusually alike"
+    if site.lens.needs_cleaning:
+        warnings["lens"] = "dust or scratches show in every picture: clean the camera"
     if count := len(site.scores.found):
         warnings["scores"] = f"scores are slipping for {count}, who should enroll again"
     return warnings

@@ -43,6 +43,7 @@ def identify(site: Site, hand: Hand) -> Verdict:
 def recognize(site: Site, probe: Probe, person_id: str | None) -> tuple[Verdict, str | None]:
     """As that person or as anyone. Also returns the key of the hand that was accepted."""
     with site.turn:
+        site.lens.see(probe.view)
         if person_id is None:
             decision = decide(site, lambda gallery: gallery.identify(probe))
             owner = decision.hand and owner_of(site, decision.hand)

@@ -14,16 +14,23 @@ class Sharpness:
     grain: float  # in the whole palm; cloth has too much
 
     @classmethod
-    def of(cls, palm: Image) -> "Sharpness":
+    def of(cls, palm: Image, skin: Image) -> "Sharpness":
         fine, coarse = (_by_region(np.abs(band(palm, sigma))) + 1e-7 for sigma in (0.8, 2.5))
+        # Neither the soft rim of a wet patch nor the background is the camera's blur.
+        hidden = (palm >= SATURATED_LEVEL).view(np.uint8) | (skin ^ 1)
+        if hidden.any():
+            clear = _by_region(cv2.dilate(hidden, np.ones((25, 25), np.uint8)) * 1.0) < 0.25
+            fine, coarse = (fine[clear], coarse[clear]) if clear.mean() > 0.25 else (fine, coarse)
         ratios = (fine / coarse).ravel()
-        if palm.max() >= SATURATED_LEVEL:  # the soft rim of a wet patch is not the camera's blur
-            burnt = (palm >= SATURATED_LEVEL).view(np.uint8)
-            glaring = cv2.dilate(burnt, np.ones((25, 25), np.uint8)).astype(np.float32)
-            clear = _by_region(glaring).ravel() < 0.25
-            ratios = ratios[clear] if clear.mean() > 0.25 else ratios
         lower_quartile = np.interp((len(ratios) - 1) / 4, np.arange(len(ratios)), np.sort(ratios))
         return cls(float(lower_quartile), float(fine.sum() / coarse.sum()))
+
+
+def outline_focus(image: Image, mask: Image) -> float:
+    """Fine detail beside coarser detail, along the hand's edge."""
+    edge = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) > 0
+    fine, coarse = (np.abs(band(image, sigma))[edge].sum() for sigma in (0.8, 1.6))
+    return float(fine / (coarse + 1e-7))
 
 
 def band(palm: Image, sigma_px: float) -> Floats:

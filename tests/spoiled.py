@@ -1,12 +1,12 @@
-"""Drawings on the skin, and dirt on the lens."""
+"""Drawings on the skin, dirt on the lens, and palms that were cut out badly."""
 
 from functools import cache
 
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import affine
-from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, SPAN_PX
+from palmgate.vision.arrays import about, affine, cut, normal
+from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, SPAN_PX, Hand
 
 SIDE = 600  # of a drawing, which fills the circle inside its square
 MIDDLE = SIDE // 2
@@ -110,3 +110,10 @@ def _darkened(picture, marks, contrast):
     return cv2.multiply(
         picture, cv2.merge([gain] * 3) if picture.ndim == 3 else gain, scale=1 / 255
     )
+
+
+def cut_apart(hand, shift_px, degrees, scale):
+    """A ready-cut palm, whose cutter was this far off."""
+    x_step = scale * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+    move = about(affine(np.array(shift_px), x_step, normal(x_step)), np.full(2, PALM_PX / 2))
+    return Hand(cut(hand.image, PALM_TO_IMAGE @ move, (PALM_PX, PALM_PX), cv2.INTER_CUBIC), None)
