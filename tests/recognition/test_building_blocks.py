@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from palmgate.recognition import rules
 from palmgate.recognition.blocks import Layout
-from palmgate.recognition.channels import BARE_SKIN, PALM_CHANNELS, PALM_LAYOUT, channels_for
+from palmgate.recognition.channels import BARE_SKIN, PALM_CHANNELS, channels_for
 from palmgate.recognition.generated_palms import generated_palms
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.line_field import line_field
@@ -71,10 +71,11 @@ def test_no_rule_accepts_without_bare_skin():
 def test_half_a_palm_is_as_similar_but_weighs_less():
     field = np.random.default_rng(0).normal(size=(1, 40, 40, 6))
     half = field * (np.arange(40) < 20)[:, None]
+    layout = Layout(grid=(4, 4), block=(10, 10), shift=(2, 2), slip=(0, 0))
     for probe, enrolled in ((half, field), (field, half)):
-        similarity, weight = PALM_LAYOUT.windows(probe).compare(PALM_LAYOUT.blocks(enrolled)[None])
+        similarity, weight = layout.windows(probe).compare(layout.blocks(enrolled)[None])
         assert (similarity[0], weight[0]) == pytest.approx((1, 0.5**0.5), abs=0.03)
-    similarity, weight = PALM_LAYOUT.windows(half).compare(PALM_LAYOUT.blocks(0 * field)[None])
+    similarity, weight = layout.windows(half).compare(layout.blocks(0 * field)[None])
     assert (similarity[0], weight[0]) == pytest.approx((0, 0), abs=0.01)
 
 

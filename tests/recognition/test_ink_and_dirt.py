@@ -34,7 +34,7 @@ def alone(photos):
     return HandsInMemory({"alice": (train(photos), photos)})
 
 
-@pytest.mark.parametrize("drawing", [("rosette", 0.5, 0.2), ("stamp", 0.2, 0.2)])
+@pytest.mark.parametrize("drawing", [("rosette", 0.5, 0.2), ("stamp", 0.3, 0.25)])
 def test_the_same_drawing_lets_no_stranger_in_and_its_owner_with_or_without_it(drawing):
     gallery = alone([marked(each, *drawing) for each in placements(ALICE)]).gallery()
     for seed in STRANGERS:
@@ -97,10 +97,11 @@ def test_dirt_is_painted_out_and_a_clean_picture_is_left_alone():
 def test_the_admin_is_asked_for_a_cleaning_until_the_lens_is_clean(tmp_path):
     with closing(open_site(tmp_path / "state")) as site:
         enroll_generated(site, "007", ALICE)
-        for seed in STRANGERS:
+        for seed in STRANGERS[:3]:
             identify(site, through("dust", seed, 10))
-        assert identify(site, through("dust", ALICE, 10)).person == "007"
+            assert identify(site, through("dust", ALICE, 10)).person == "007"
         assert "clean the camera" in status(site).warnings["lens"]
-        for seed in STRANGERS:
+        for seed in STRANGERS[:3]:
             identify(site, hand(seed))
+            identify(site, hand(ALICE))
         assert "lens" not in status(site).warnings

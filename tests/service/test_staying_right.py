@@ -9,7 +9,7 @@ from palmgate.evaluation.bench.filler import fill, filler
 from palmgate.progress import silently
 from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
-from palmgate.recognition.channels import PALM_FIELDS
+from palmgate.recognition.channels import PALM_CHANNELS
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import Fit, HandsInMemory
 from palmgate.recognition.probe import Probe
@@ -111,7 +111,7 @@ def test_adaptation_is_bounded_and_whatever_it_learns_admits_no_stranger():
     for name, prototype in learned.items():
         assert (prototype * model.prototypes[name]).sum(axis=-1).min() > 0.4
     stranger = with_palm(hand(ALICE), hand(STRANGER).palm)
-    poisoned = {channel.name: channel.blocks(stranger.patches()) for channel in PALM_FIELDS}
+    poisoned = {channel.name: channel.blocks(stranger.patches()) for channel in PALM_CHANNELS}
     hands.learned["alice"] = poisoned
     assert hands.gallery().verify(Probe(stranger), ["alice"]).reason == "palmprint"
 

@@ -6,7 +6,7 @@ can lead a template away from its owner.
 
 import cv2
 
-from palmgate.recognition.channels import PALM_FIELDS, PALM_LAYOUT
+from palmgate.recognition.channels import PALM_CHANNELS, PALM_LAYOUT
 from palmgate.recognition.ink import bare_cells
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
@@ -31,12 +31,12 @@ def adapted(gallery: Gallery, probe: Probe, key: str) -> dict[str, Floats] | Non
     model, latest = gallery.source.model(key), gallery.source.adapted(key)
     bare = PALM_LAYOUT.windows(bare_cells(view.palm, view.seen)[None, ..., None])
     prototypes = {}
-    for channel in PALM_FIELDS:
+    for channel in PALM_CHANNELS:
         enrolled, windows = model.prototypes[channel.name], view.windows(channel)
         offsets = windows.offsets(enrolled)
         new = PALM_LAYOUT.weighted(windows.at(offsets))
         # A line that the enrollment lacks may be ink or dirt, and is never learned.
-        is_safe = (bare.at(offsets) > 0) | _agrees(new, enrolled)
+        is_safe = ((bare.at(offsets) > 0) | _agrees(new, enrolled)) & PALM_LAYOUT.seen(new)
         prototypes[channel.name] = PALM_LAYOUT.weighted(
             NEW_SHARE * (enrolled + PALM_LAYOUT.scaled(new - enrolled, is_safe))
             + ENROLLMENT_SHARE * enrolled

@@ -97,19 +97,22 @@ class LensWatch:
 
     def __init__(self) -> None:
         self._last: _Spot | None = None
+        self._last_key: str | None = None
         self._similarities = deque([0.0] * WATCHED_PAIRS, WATCHED_PAIRS)
 
     @property
     def needs_cleaning(self) -> bool:
         return sorted(self._similarities)[WATCHED_PAIRS // 2] > SOILED_SIMILARITY
 
-    def see(self, view: View) -> None:
+    def see(self, view: View, key: str | None) -> None:
+        """`key` names the enrolled hand that this was, if any."""
         hand, last = view.skin.hand, self._last
         if not hand.shape:
             return
-        has_moved = last and palm_moved_px(last.pose, hand.shape) > MOVED_PX
-        if last and has_moved and (still := last.similarity(hand)) is not None:
-            self._similarities.append(still)
+        if last and (key != self._last_key or palm_moved_px(last.pose, hand.shape) > MOVED_PX):
+            still = last.similarity(hand)  # of other skin at the same place
+            self._similarities.extend([] if still is None else [still])
+        self._last_key = key
         self._last = _Spot(view, PALM_MEDIUM)
 
 

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from palmgate.recognition import rules
-from palmgate.recognition.channels import BARE_SKIN, FINGERS, PALM_CHANNELS, PALM_FIELDS, Channel
+from palmgate.recognition.channels import FINGERS, PALM_CHANNELS, Channel
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel
 from palmgate.recognition.no_set import CANDIDATES, generated_prototypes, no_distance, yes_distance
@@ -61,11 +61,8 @@ class Classifier:
             channel.name: -relative_distance(
                 *self._distances(view, channel, [*keys, *latest], *no_class)
             )
-            for channel in PALM_FIELDS
+            for channel in PALM_CHANNELS
         }
-        # Bare skin does not adapt, so that nothing learned later can stand in for it.
-        bare = self.margins(view, [BARE_SKIN], keys)[BARE_SKIN.name]
-        margins[BARE_SKIN.name] = np.tile(bare, 2)
         scores = rules.rule_score(rules.PALM_RULE, margins).reshape(2, -1)
         return scores[0], scores[1]
 

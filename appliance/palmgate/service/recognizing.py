@@ -43,13 +43,13 @@ def identify(site: Site, hand: Hand) -> Verdict:
 def recognize(site: Site, probe: Probe, person_id: str | None) -> tuple[Verdict, str | None]:
     """As that person or as anyone. Also returns the key of the hand that was accepted."""
     with site.turn:
-        site.lens.see(probe.view)
         if person_id is None:
             decision = decide(site, lambda gallery: gallery.identify(probe))
             owner = decision.hand and owner_of(site, decision.hand)
         else:
             decision = _verify(site, probe, hands_of(site, person_id))
             owner = decision.hand and clean_id(person_id)
+        site.lens.see(probe.view, decision.hand)
     return Verdict.of(decision, owner), decision.hand
 
 

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from palmgate.progress import Progress, map_parallel, silently
-from palmgate.recognition.channels import PALM_COARSE, PALM_FIELDS
+from palmgate.recognition.channels import PALM_CHANNELS, PALM_COARSE
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS
@@ -41,7 +41,7 @@ def filler(number: int) -> tuple[HandModel, list[Hand]]:
         image[PALM_AREA] = cv2.convertScaleAbs(cv2.blur(hand.palm, (31, 31)) * creases + noise)
         placements.append(Hand(image, hand.shape))
     palm = Patches(placements[0].palm, ())
-    prototypes = {**model.prototypes, **{each.name: each.blocks(palm) for each in PALM_FIELDS}}
+    prototypes = {**model.prototypes, **{each.name: each.blocks(palm) for each in PALM_CHANNELS}}
     entry = replace(model.entry, signature=signature(prototypes[PALM_COARSE.name]))
     return HandModel(prototypes, model.rule, entry), placements
 
@@ -54,7 +54,7 @@ def fill(site: Site, numbers: range, progress: Progress) -> None:
             for number, (model, placements) in zip(batch, made, strict=True):
                 person = new_person(change.session, f"generated-{number:05}", site.clock.now().wall)
                 key = add_hand(site, change.session, person, placements, model, CONSENT_TEXT)
-                learned = {each.name: model.prototypes[each.name] for each in PALM_FIELDS}
+                learned = {each.name: model.prototypes[each.name] for each in PALM_CHANNELS}
                 stored = find_hand(change.session, key)
                 site.state.templates.save_adapted(change.session, stored, learned, date.min)
                 change.happenings.append(site.happening(Event.ENROLLED, "bench", person.id))
