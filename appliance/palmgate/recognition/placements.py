@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from palmgate.errors import PalmgateError
-from palmgate.recognition.camera_marks import camera_is_dirty, through_camera
+from palmgate.recognition.camera_marks import camera_is_dirty
 from palmgate.recognition.channels import PALM_FIELDS
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.no_set import generated_prototypes, no_distance
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.rules import CLEAR_PALM, rule_score
-from palmgate.vision.arrays import Floats, Image, cut
-from palmgate.vision.hand import SIZE_PX, Hand, Patches
+from palmgate.vision.arrays import Floats, Image, affine, cut
+from palmgate.vision.hand import SIZE_PX, Hand, Patches, Pose
 from palmgate.vision.retry import RetryReason
 from palmgate.vision.sharpness import band
 
@@ -129,12 +129,22 @@ def is_copy(first: Hand, second: Hand) -> bool:
     skin = cv2.erode(first.shape.mask, np.ones((5, 5), np.uint8))
     skin[-24:] = 0  # the wrist, where the frame may end
     detail = band(first.image, 0.8)
-    in_place = cut(
-        second.image, through_camera(first.shape, second.shape), SIZE_PX, cv2.INTER_CUBIC
-    )
+    in_place = cut(second.image, _if_copied(first.shape, second.shape), SIZE_PX, cv2.INTER_CUBIC)
     if cv2.computeECC(detail, band(in_place, 0.8), skin) > COPY_IN_PLACE:
         return True
     return _aligned_correlation(detail, band(second.image, 0.8), skin) > COPY_ALIGNED
+
+
+def _if_copied(first: Pose, second: Pose) -> Floats:
+    """The map between two standard images, were one frame the other resized and stood on a side."""
+    ours, theirs = (
+        np.linalg.inv(affine(np.subtract(size, 1) / 2, *np.diag(size))) @ pose.to_frame
+        for pose, size in ((first, first.frame_size_px), (second, second.frame_size_px))
+    )
+    quarter = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)])
+    maps = (np.linalg.inv(theirs) @ np.linalg.matrix_power(quarter, n) @ ours for n in range(4))
+    nearest: Floats = max(maps, key=np.trace)
+    return nearest
 
 
 def _aligned_correlation(first: Floats, second: Floats, mask: Image) -> float:
