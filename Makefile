@@ -49,7 +49,7 @@ test-arm64: .venv/ready
 	$(MAKE) deb ARCH=arm64
 	$(BIN)/pytest -m appliance -v -raP tests/appliance/test_arm64.py
 
-.venv/ready: pyproject.toml
+.venv/ready: pyproject.toml hatch_build.py
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "palmgate needs Python 3.11 or later: make PYTHON=python3.11")'
 	@$(PYTHON) -c 'import ensurepip' || { echo "Install Python's venv module: apt install python3-venv"; exit 1; }
 	$(PYTHON) -m venv .venv

@@ -38,7 +38,7 @@ root=$work/root
 libraries=$root/usr/lib/palmgate/lib/python3.13/site-packages
 rm -rf "$root" "$work"/palmgate-*.whl
 cp -r "$here/root" "$root"
-"$python" -m hatchling build --target wheel --directory "$work" >/dev/null 2>&1
+"$python" -m hatchling build --target wheel --directory "$work" >/dev/null
 platforms=(--platform "manylinux2014_$machine")
 for glibc in $(seq 17 41); do platforms+=(--platform "manylinux_2_${glibc}_$machine"); done
 "$python" -m pip install --quiet --no-deps --no-compile --only-binary :all: --target "$libraries" \

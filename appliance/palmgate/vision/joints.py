@@ -43,9 +43,13 @@ class Joints:
         return Side.LEFT if normal(across) @ down > 0 else Side.RIGHT
 
     @property
-    def shows_back(self) -> bool:
+    def back_likelihood(self) -> float:
         """The back of a right hand has its thumb where the palm of a left one has."""
-        return abs(self.looks_right - (self.side is Side.RIGHT)) > MIN_BACK_LIKELIHOOD
+        return abs(self.looks_right - (self.side is Side.RIGHT))
+
+    @property
+    def shows_back(self) -> bool:
+        return self.back_likelihood > MIN_BACK_LIKELIHOOD
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,9 @@ def find_hand(view: View) -> Joints | None:
     width, height = (max(round(side / step), 1) for side in view.size_px)
     thumbnail = _tinted(_stretched(view.patch(to_frame, (width, height))))
     found = _by_blob(thumbnail) or _by_detector(thumbnail)
-    return found and replace(found, points=transform(to_frame, found.points))
+    if found is None:
+        return None
+    return replace(_with_second_opinion(thumbnail, found), points=transform(to_frame, found.points))
 
 
 def _stretched(thumbnail: Image) -> Image:
@@ -145,6 +151,15 @@ def _settle(thumbnail: Image, square: _Square) -> Joints:
             break
         square = _Square.around(found.points)
     return found
+
+
+def _with_second_opinion(thumbnail: Image, found: Joints) -> Joints:
+    """A palm that is taken for a back seldom is so again in a mirror."""
+    if found.back_likelihood < 0.5:
+        return found
+    to_thumbnail = _Square.around(found.points).to_thumbnail(LANDMARKER_PX)
+    mirrored = find_joints(cv2.flip(cut(thumbnail, to_thumbnail, (LANDMARKER_PX,) * 2), 1))
+    return replace(found, looks_right=(found.looks_right + 1 - mirrored.looks_right) / 2)
 
 
 def _joints_in(thumbnail: Image, square: _Square) -> Joints:

@@ -34,12 +34,19 @@ def find_outline(view: View, to_frame: Floats, joints: Floats, seen: Image) -> I
     level = np.clip(EDGE_SHARE * median(unlike[::4, ::4][around]), *EDGE_LEVELS)
     is_skin: Image = (cv2.resize(unlike, SIZE_PX) < np.float32(level)).view(np.uint8) & near
     is_skin = cv2.morphologyEx(is_skin, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    cv2.fillConvexPoly(is_skin, cv2.convexHull(_pixels(joints[_PALM])), (1,))
+    cv2.fillConvexPoly(is_skin, _inner_palm(joints), (1,))
     # Creases, ink and glare leave holes in the palm. Between fingers, holes are background.
     below_knuckles = np.s_[int(ORIGIN[1]) + 4 :]
     is_skin[below_knuckles] = fill_holes(is_skin[below_knuckles])
     mask: Image = is_skin & seen
     return mask
+
+
+def _inner_palm(joints: Floats) -> Floats:
+    """What is skin whatever its color, which a hard shadow can change."""
+    heel = joints[KNUCKLES[3]] + 0.6 * (joints[WRIST] - joints[KNUCKLES[2]])
+    ball_of_thumb = joints[DIGITS[0, :2]].mean(axis=0)
+    return cv2.convexHull(_pixels(np.vstack([joints[_PALM], heel, ball_of_thumb])))
 
 
 def _within_reach(joints: Floats) -> Image:

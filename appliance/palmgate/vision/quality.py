@@ -45,7 +45,7 @@ def _why_smooth(hand: Hand) -> RetryReason:
     """If the hand's outline is sharp, the camera is not to blame."""
     if hand.shape is None or outline_focus(hand.image, hand.shape.mask) < SHARP_OUTLINE:
         return RetryReason.BLURRED
-    return RetryReason.BACK if hand.shape.shows_back else RetryReason.DUSTY
+    return RetryReason.DUSTY
 
 
 def softness(hand: Hand) -> float:

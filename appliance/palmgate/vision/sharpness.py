@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image
+from palmgate.vision.arrays import SATURATED_LEVEL, Floats, Image, median
+
+SHADOW_CONTRAST = 3
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,11 @@ class Sharpness:
         fine, coarse = (_by_region(np.abs(band(palm, sigma))) + 1e-7 for sigma in (0.8, 2.5))
         # Neither the soft rim of a wet patch nor the background is the camera's blur.
         hidden = (palm >= SATURATED_LEVEL).view(np.uint8) | (skin ^ 1)
+        # Nor is a shadow's edge, which has far more coarse detail than any skin.
+        clear = coarse < SHADOW_CONTRAST * median(coarse.ravel())
         if hidden.any():
-            clear = _by_region(cv2.dilate(hidden, np.ones((25, 25), np.uint8)) * 1.0) < 0.25
-            fine, coarse = (fine[clear], coarse[clear]) if clear.mean() > 0.25 else (fine, coarse)
+            clear &= _by_region(cv2.dilate(hidden, np.ones((25, 25), np.uint8)) * 1.0) < 0.25
+        fine, coarse = (fine[clear], coarse[clear]) if clear.mean() > 0.25 else (fine, coarse)
         ratios = (fine / coarse).ravel()
         lower_quartile = np.interp((len(ratios) - 1) / 4, np.arange(len(ratios)), np.sort(ratios))
         return cls(float(lower_quartile), float(fine.sum() / coarse.sum()))

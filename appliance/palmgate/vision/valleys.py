@@ -20,7 +20,7 @@ SURELY_GAP_PX, SURELY_PALM_PX = 8, 12  # above the expected valley, and at the s
 HALF_WIDTH_PX, GAP_HALF_WIDTH_PX = 26, 12
 FLANK_PX = 9  # at each side of the strip, which lie on the two fingers
 MIN_CONTRAST = 0.1  # of a gap's unlikeness over the palm's
-GAP_SHARE, MAX_GAP_LEVEL = 0.5, 0.32
+GAP_SHARE, MAX_GAP_STEP = 0.5, 0.22  # how far from the palm's unlikeness a gap's begins
 HIDDEN_GAP_COST = 0.5  # for a row where the fingers touch; one that shows the gap earns 1
 MAX_DISAGREEMENT_PX = 13
 IMAGE_WEIGHT = 0.8  # beside the joints' guess: the mixture repeats better than either
@@ -70,7 +70,7 @@ def _gap_end(view: View, near: Floats, down: Floats) -> Floats | None:
     )
     if gap - palm < MIN_CONTRAST:
         return None
-    level = min(palm + GAP_SHARE * (gap - palm), MAX_GAP_LEVEL)
+    level = palm + min(GAP_SHARE * (gap - palm), MAX_GAP_STEP)
     # A stretch without a gap must be made up for, or a crease on the palm would prolong it.
     end = int(np.cumsum(np.where(rows > level, 1, -HIDDEN_GAP_COST)).argmax())
     weights = np.maximum(unlike[max(end - 5, 0) : end + 1] - level, 0).sum(axis=0)
