@@ -9,6 +9,7 @@ from palmgate.evaluation.bench.filler import fill, filler
 from palmgate.progress import silently
 from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
+from palmgate.recognition.blocks import normalized
 from palmgate.recognition.channels import PALM_CHANNELS
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import Fit, HandsInMemory
@@ -60,7 +61,7 @@ def parts(site):
     return set(sql(site.state.folder, "SELECT part, data FROM sealed_parts"))
 
 
-def test_a_template_follows_a_scar_keeps_the_enrollment_and_can_be_undone(site, clock):
+def test_a_template_learns_beside_a_scar_keeps_the_enrollment_and_can_be_undone(site, clock):
     enrolled, scores = parts(site), []
     for placement in range(11, 14):
         scores.append(verify(site, "007", scarred(10)).score)
@@ -109,7 +110,8 @@ def test_adaptation_is_bounded_and_whatever_it_learns_admits_no_stranger():
         learned = adapted(hands.gallery(), Probe(scarred(11)), "alice")
         hands.learned["alice"] = learned
     for name, prototype in learned.items():
-        assert (prototype * model.prototypes[name]).sum(axis=-1).min() > 0.4
+        both = (normalized(each.copy()) for each in (prototype, model.prototypes[name]))
+        assert np.multiply(*both).sum(axis=-1).min() > 0.4
     stranger = with_palm(hand(ALICE), hand(STRANGER).palm)
     poisoned = {channel.name: channel.blocks(stranger.patches()) for channel in PALM_CHANNELS}
     hands.learned["alice"] = poisoned
