@@ -58,8 +58,9 @@ def test_the_first_person_enrolled_is_safe_alone():
 
 def test_the_gate_stops_another_shape_and_the_other_side():
     gallery = gallery_of(ALICE)
-    reasons = [gallery.verify(Probe(hand(seed)), ["1"]).reason for seed in MEMBERS]
-    assert {"geometry", "palmprint"} < set(reasons)
+    assert gallery.verify(Probe(hand(BOB)), ["1"]).reason == "palmprint"
+    stubby = acquire(cv2.resize(frame(ALICE), None, fx=1.3, fy=0.8))
+    assert gallery.verify(Probe(stubby), ["1"]).reason == "geometry"
     mirrored = gallery.identify(Probe(hand(ALICE, left_hand=True)))
     assert (mirrored.reason, mirrored.score < GATED_SCORE) == ("geometry", True)
 

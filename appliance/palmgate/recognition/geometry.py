@@ -29,7 +29,7 @@ FEATURE_COUNT = len(POOLED_SD)
 _CHOICES = (np.arange(FEATURE_COUNT)[:, None] // 3 != np.arange(4)).astype(float)
 POOLED_WEIGHT = 10  # in samples: three placements alone say almost nothing about a variance
 UNSEEN_VARIANCE = 1e4  # of what no placement showed, which then counts for nothing
-GATE_LIMIT = 3.0
+GATE_LIMIT = 3.5  # fingers bent toward the camera put a genuine hand at about 3
 # Where widths are taken, as shares of a finger's length. Pegs stand lower than this.
 STRETCHES = ((0.18, 0.42), (0.42, 0.66))
 MAX_TIP_OFFSET_PX = 3
