@@ -1,15 +1,20 @@
 """The research sets, which are not part of the project. See docs/accuracy.md."""
 
 import os
+import zlib
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from palmgate.evaluation.door import acquire_crop, enroll_all, judge_all
+from palmgate.evaluation.metrics import extrapolated_far, split_scores, summarize
 from palmgate.evaluation.protocol import read_protocol
 from palmgate.evaluation.trial import Acquisition, load_photo
 from palmgate.progress import silently
+from palmgate.recognition import rules
 from palmgate.recognition.pipeline import acquire
 
 HANDS = Path(os.environ.get("PALMGATE_HANDS") or Path(__file__).parents[3] / "shared/hands")
@@ -17,17 +22,32 @@ NEEDS_HANDS = [
     pytest.mark.accuracy,
     pytest.mark.skipif(not HANDS.is_dir(), reason="no real hands: set PALMGATE_HANDS"),
 ]
+FULL_RUN = pytest.mark.skipif(
+    os.environ.get("PALMGATE_ACCURACY") != "full", reason="slow: set PALMGATE_ACCURACY=full"
+)
+
+
+def slow(*values):
+    return pytest.param(*values, marks=FULL_RUN)
 
 
 def samples(name):
     return read_protocol(HANDS / name)
 
 
+def rng_for(sample):
+    return np.random.default_rng(zlib.crc32(sample.name.encode()))
+
+
+@cache
+def acquired(name):
+    cut = acquire_crop if name == "tongji" else acquire
+    return Acquisition.run(samples(name), cut, load_photo, silently)
+
+
 @cache
 def enrolled(name):
-    cut = acquire_crop if name == "tongji" else acquire
-    photos = Acquisition.run(samples(name), cut, load_photo, silently)
-    return photos, *enroll_all(photos, silently)
+    return acquired(name), *enroll_all(acquired(name), silently)
 
 
 @cache
@@ -35,10 +55,50 @@ def door_trial(name):
     return judge_all(*enrolled(name), silently)
 
 
-def assert_no_false_accept(summary):
-    print(summary.unusable, len(summary.not_enrolled), summary.verification, summary.search)
-    assert summary.verification.false_accepts == 0
-    assert summary.search.false_accepts == summary.search.false_accepts_if_unenrolled == 0
-    if summary.parts:  # none when every hand was refused
+def trial_of(photos):
+    return judge_all(photos, *enroll_all(photos, silently), silently)
+
+
+def changed(name, change, chosen=None):
+    """The set's photos after `change(frame, shape, rng)`, where the shape is the plain photo's."""
+    plain = acquired(name)
+
+    def load(sample):
+        if sample not in plain.usable:
+            return load_photo(sample)
+        return change(load_photo(sample), plain.usable[sample].shape, rng_for(sample))
+
+    return Acquisition.run(chosen or plain.samples, acquire, load, silently)
+
+
+def with_changed_probes(change):
+    photos, gallery, not_enrolled = enrolled("coep")
+    probes = changed("coep", change, photos.probes)
+    return judge_all(replace(probes, samples=photos.samples), gallery, not_enrolled, silently)
+
+
+def assert_no_false_accept(trial):
+    """1:1 and 1:N, with everyone enrolled or with one. Returns the summary."""
+    summary = summarize(trial)
+    errors, search = summary.verification, summary.search
+    print(f"unusable: {summary.unusable}; not enrolled: {summary.not_enrolled}")
+    print(errors, search, sep="\n")
+    assert errors.false_accepts == search.false_accepts == search.false_accepts_if_unenrolled == 0
+    if len(summary.not_enrolled) < summary.hands:
         print("enrolled alone:", summary.parts["enrolled alone"])
         assert summary.parts["enrolled alone"].false_accepts == 0
+    return summary
+
+
+def assert_sound(trial, frr):
+    """Retries and failed enrollments are false rejects, so this fails if nobody enrolls."""
+    summary = assert_no_false_accept(trial)
+    errors = summary.verification
+    assert errors.impostors > errors.genuine > 0
+    assert errors.frr <= frr
+    assert summary.search.missed <= errors.false_rejects + 0.01 * errors.genuine
+    _, others = split_scores(trial.parts["every term"].scores, trial.genuine)
+    if (far := extrapolated_far(others, rules.ACCEPT_SCORE)) is not None:
+        print(f"extrapolated FAR with every term: {far:.0e}")
+        assert far <= rules.MAX_COMPARISON_FAR
+    return summary

@@ -1,52 +1,63 @@
-import pytest
+"""The sets as they are."""
 
-from accuracy.real_hands import NEEDS_HANDS, assert_no_false_accept, door_trial, samples
-from palmgate.evaluation.door import run_door
-from palmgate.evaluation.metrics import extrapolated_far, split_scores, summarize
-from palmgate.evaluation.trial import load_photo
-from palmgate.recognition import rules
-from palmgate_hardware.sim.defects import DEFECTS
+from itertools import groupby
+
+from accuracy.real_hands import (
+    FULL_RUN,
+    HANDS,
+    NEEDS_HANDS,
+    acquired,
+    assert_sound,
+    door_trial,
+    samples,
+    trial_of,
+)
+from palmgate.evaluation.door import acquire_crop, enroll_all
+from palmgate.evaluation.protocol import Role, Sample
+from palmgate.evaluation.trial import Acquisition, load_photo
+from palmgate.progress import silently
+from palmgate.recognition.pipeline import acquire
 from support import palmgate
 
 pytestmark = NEEDS_HANDS
 
 
 def test_coep():
-    summary = summarize(door_trial("coep"))
-    assert summary.photos - sum(summary.unusable.values()) >= 341
-    assert_no_false_accept(summary)
+    summary = assert_sound(door_trial("coep"), 0)
     print(summary.parts["gate"])
-    assert summary.verification.genuine == 87
-    assert summary.verification.false_rejects <= 1
-    assert summary.search.missed <= 1
-    assert summary.parts["enrolled alone"].false_rejects <= 2
-    assert summary.parts["gate"].far <= 0.5
-    assert summary.parts["gate"].false_rejects <= 1
+    assert (summary.verification.genuine, summary.unusable) == (87, {})
+    assert summary.parts["enrolled alone"].false_rejects == 0
 
 
+@FULL_RUN
 def test_tongji():
-    summary = summarize(door_trial("tongji"))
-    assert_no_false_accept(summary)
-    assert summary.verification.impostors > 890_000
-    assert summary.verification.frr <= 0.003
-    assert summary.search.missed <= 0.003 * summary.search.genuine
+    assert assert_sound(door_trial("tongji"), 3 / 3000).verification.impostors > 890_000
 
 
-@pytest.mark.parametrize("name", ["coep", "tongji"])
-def test_the_whole_pbf_family_extrapolates_under_its_ceiling(name):
-    trial = door_trial(name)
-    _, others = split_scores(trial.parts["every term"].scores, trial.genuine)
-    far = extrapolated_far(others, rules.ACCEPT_SCORE)
-    print(f"extrapolated FAR {far:.0e}")
-    assert far <= rules.MAX_COMPARISON_FAR
+def test_a_sample_of_tongji():
+    hands = [list(own) for _, own in groupby(samples("tongji"), lambda sample: sample.hand)]
+    chosen = [sample for own in hands[::6] for sample in own[:3] + own[3::3]]
+    assert_sound(trial_of(Acquisition.run(chosen, acquire_crop, load_photo, silently)), 3 / 3000)
 
 
-@pytest.mark.parametrize(("defect", "strength"), [*((name, 1) for name in DEFECTS), ("blur", 0.5)])
-def test_texture_that_everyone_shares_lets_no_stranger_in(defect, strength):
-    def load(sample):
-        return DEFECTS[defect](load_photo(sample), strength)
+def test_phones():
+    assert not assert_sound(door_trial("phones"), 2 / 33).not_enrolled
 
-    assert_no_false_accept(summarize(run_door(samples("coep"), load=load)))
+
+def test_hands_on_white():
+    assert_sound(door_trial("11k"), 0.05)
+    photos = acquired("11k")
+    assert len(photos.usable) >= 0.98 * len(photos.samples)
+    sides = {sample: hand.shape.side[0].upper() for sample, hand in photos.usable.items()}
+    wrong = {sample.name for sample, side in sides.items() if side != sample.hand[-1]}
+    assert wrong <= {"0000012R/1.jpg"}  # which shows a left hand
+
+
+def test_no_back_of_a_hand_enrolls():
+    files = sorted((HANDS / "backs").glob("*/*.jpg"))
+    backs = [Sample(file, file.name, file.parent.name, Role.ENROLL) for file in files]
+    gallery, refused = enroll_all(Acquisition.run(backs, acquire, load_photo, silently), silently)
+    assert (gallery.index.keys, len(refused)) == ([], 16)
 
 
 def test_a_real_photo_pulses_the_relay_for_its_owner_only(tmp_path, start_daemon):

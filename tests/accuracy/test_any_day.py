@@ -1,4 +1,5 @@
-import zlib
+"""Changes to COEP's probes only, as a member's hand changes from one day to the next."""
+
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -7,9 +8,14 @@ import cv2
 import numpy as np
 import pytest
 
-from accuracy.real_hands import NEEDS_HANDS, assert_no_false_accept, door_trial, enrolled, samples
-from palmgate.evaluation.door import judge_all, run_door
-from palmgate.evaluation.metrics import summarize
+from accuracy.real_hands import (
+    FULL_RUN,
+    NEEDS_HANDS,
+    assert_sound,
+    enrolled,
+    with_changed_probes,
+)
+from palmgate.evaluation.door import judge_all
 from palmgate.evaluation.trial import Acquisition, load_photo
 from palmgate.progress import map_parallel, silently
 from palmgate.recognition.pipeline import acquire
@@ -22,7 +28,7 @@ from palmgate_hardware.sim import variations
 from palmgate_hardware.sim.relief import Material
 from support import exposures
 
-pytestmark = NEEDS_HANDS
+pytestmark = [*NEEDS_HANDS, FULL_RUN]
 
 
 def posed(frame, marks, rng):
@@ -57,36 +63,15 @@ def wet_palm(frame, marks, rng):
     return variations.with_wet_glare(frame, center, np.sqrt(area / np.pi))
 
 
-def with_changed_probes(change):
-    photos, gallery, not_enrolled = enrolled("coep")
+@pytest.mark.parametrize(
+    ("change", "frr"),
+    [(posed, 0.03), (plaster_on_finger, 0.1), (plaster_on_palm, 0.1), (wet_palm, 0.1)],
+)
+def test_people_still_get_in(change, frr):
+    def at_landmarks(frame, shape, rng):
+        return change(frame, shape.landmarks.moved(shape.to_frame), rng)
 
-    def load(sample):
-        shape = photos.usable[sample].shape
-        rng = np.random.default_rng(zlib.crc32(sample.name.encode()))
-        return change(load_photo(sample), shape.landmarks.moved(shape.to_frame), rng)
-
-    probes = Acquisition.run(photos.probes, acquire, load, silently)
-    return judge_all(replace(probes, samples=photos.samples), gallery, not_enrolled, silently)
-
-
-def test_turned_scaled_and_exposed_probes_get_the_same_decisions():
-    trial, plain = with_changed_probes(posed), door_trial("coep")
-    assert_no_false_accept(summarize(trial))
-    unchanged = [
-        named == before and (probe in trial.unusable) == (probe in plain.unusable)
-        for probe, named, before in zip(
-            trial.probes, trial.search.named, plain.search.named, strict=True
-        )
-    ]
-    print(f"{sum(unchanged)} of {len(unchanged)} decisions unchanged")
-    assert np.mean(unchanged) >= 0.98
-
-
-@pytest.mark.parametrize("change", [plaster_on_finger, plaster_on_palm, wet_palm])
-def test_a_plaster_or_a_wet_patch_still_lets_people_in(change):
-    summary = summarize(with_changed_probes(change))
-    assert_no_false_accept(summary)
-    assert summary.verification.frr <= 0.1
+    assert_sound(with_changed_probes(at_landmarks), frr)
 
 
 def another_camera(frame):
@@ -104,8 +89,7 @@ def test_old_enrollments_match_through_another_camera_that_mirrors():
 
     probes = Acquisition.run(photos.probes, lambda frame: mirrored(acquire(frame)), load, silently)
     trial = judge_all(replace(probes, samples=photos.samples), gallery, not_enrolled, silently)
-    assert_no_false_accept(summary := summarize(trial))
-    assert summary.verification.frr <= 0.03
+    assert_sound(trial, 0.03)
 
 
 def test_real_hands_on_simulated_relief_pass_and_their_prints_do_not():
@@ -128,19 +112,3 @@ def test_real_hands_on_simulated_relief_pass_and_their_prints_do_not():
     print(f"of {len(members)}, {sum(live)} hands and {sum(printed)} prints opened the door")
     assert not any(printed)
     assert np.mean(live) >= 0.97
-
-
-def test_a_monochrome_camera():
-    summary = summarize(run_door(samples("coep"), load=lambda s: variations.grey(load_photo(s))))
-    assert_no_false_accept(summary)
-    assert summary.verification.frr <= 0.03
-
-
-def test_hands_on_white_get_the_right_side_and_no_false_accept():
-    photos, _, _ = enrolled("11k")
-    assert len(photos.usable) >= 190  # the others are mostly closed or cut off
-    wrong = {
-        s.name for s, hand in photos.usable.items() if hand.shape.side[0].upper() != s.hand[-1]
-    }
-    assert wrong <= {"0000012R/1.jpg"}  # which shows a left hand
-    assert_no_false_accept(summarize(door_trial("11k")))

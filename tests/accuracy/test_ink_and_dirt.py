@@ -1,0 +1,114 @@
+"""Texture that is not the hand's, on every photo of COEP."""
+
+import numpy as np
+import pytest
+
+from accuracy.real_hands import (
+    FULL_RUN,
+    NEEDS_HANDS,
+    acquired,
+    assert_no_false_accept,
+    assert_sound,
+    changed,
+    slow,
+    trial_of,
+)
+from palmgate.evaluation.door import enroll_all, judge_all
+from palmgate.progress import silently
+from palmgate.recognition.model import train
+from palmgate.recognition.pipeline import HandsInMemory
+from palmgate.recognition.probe import Probe
+from palmgate_hardware.sim.defects import DEFECTS, scratches
+from spoiled import dirty, dust, hair, inked
+
+pytestmark = NEEDS_HANDS
+DIRT = {
+    "dust": lambda frame: dirty(frame, dust),
+    "hair": lambda frame: dirty(frame, hair),
+    "scratches": scratches,
+}
+
+
+def with_drawing(*drawing):
+    return changed("coep", lambda frame, shape, _: inked(frame, *drawing, shape.to_frame))
+
+
+def false_rejects_of_those_who_enroll(trial):
+    enrolled = [hand not in trial.not_enrolled for hand in trial.hands]
+    accepted = trial.result.accepted[trial.genuine & enrolled]
+    print(f"{sum(enrolled)} enrolled, and {(~accepted).sum()} of their {len(accepted)} rejected")
+    return np.mean(~accepted)
+
+
+@pytest.mark.parametrize(
+    "drawing",
+    [
+        ("stamp", 0.3, 0.1),
+        slow(("rosette", 0.15, 0.1)),
+        slow(("henna", 0.5, 0.1)),
+        slow(("rosette", 0.5, 0.2)),
+        slow(("scribble", 0.3, 0.3)),
+    ],
+    ids=str,
+)
+def test_a_small_drawing_is_no_key_and_its_owner_gets_in_with_it_and_without(drawing):
+    photos = with_drawing(*drawing)
+    gallery, refused = enroll_all(photos, silently)
+    assert len(refused) <= 0.1 * len(photos.enrollments)
+    for probes in (photos, acquired("coep")):
+        assert_no_false_accept(trial := judge_all(probes, gallery, refused, silently))
+        assert false_rejects_of_those_who_enroll(trial) <= 0.1
+
+
+@FULL_RUN
+@pytest.mark.parametrize(
+    "drawing",
+    [
+        ("stamp", 0.2, 0.3),
+        ("rosette", 0.15, 0.67),
+        ("star", 0.5, 0.67),
+        ("henna", 0.15, 0.45),
+        ("henna", 0.5, 0.67),
+    ],
+    ids=str,
+)
+def test_a_large_drawing_is_no_key_even_if_it_was_stored_unchecked(drawing):
+    photos = with_drawing(*drawing)
+    gallery, refused = enroll_all(photos, silently)
+    assert_no_false_accept(trial := judge_all(photos, gallery, refused, silently))
+    if gallery.index.keys:
+        false_rejects_of_those_who_enroll(trial)
+    # As an earlier release would have stored them, each the only one so marked.
+    scores = []
+    for key, own in list(photos.acquired(photos.enrollable(3)[0]).items())[::6]:
+        alone = HandsInMemory({key: (train(own), own)}).gallery()
+        strangers = (hand for sample, hand in photos.usable.items() if sample.hand != key)
+        scores += [alone.fits(Probe(each), [key], [], gate=False)[0].score for each in strangers]
+    print(f"highest of {len(scores)} strangers: {max(scores):.2f}")
+    assert max(scores) < 1
+
+
+@pytest.mark.parametrize("dirt", [slow("dust"), slow("hair"), "scratches"])
+def test_dirt_on_the_lens_does_not_shut_the_door(dirt):
+    assert_sound(trial_of(changed("coep", lambda frame, *_: DIRT[dirt](frame))), 0.1)
+
+
+@FULL_RUN
+@pytest.mark.parametrize("defect", ["smear", "streaks", "sensor_pattern", "glare"])
+def test_a_pattern_on_every_palm_lets_no_stranger_in(defect):
+    photos = changed("coep", lambda frame, *_: DEFECTS[defect](frame, 1))
+    summary = assert_no_false_accept(trial_of(photos))
+    assert summary.verification.impostors > 100  # so hands did enroll, and were compared
+
+
+@FULL_RUN
+@pytest.mark.parametrize("defect", ["blur", "haze", "glove"])
+def test_a_palm_without_texture_is_refused(defect):
+    photos = changed("coep", lambda frame, *_: DEFECTS[defect](frame, 1))
+    assert_no_false_accept(trial_of(photos))
+    assert len(photos.unusable) > len(photos.usable)
+
+
+@FULL_RUN
+def test_the_ceiling_holds_in_a_light_blur():
+    assert_sound(trial_of(changed("coep", lambda frame, *_: DEFECTS["blur"](frame, 0.5))), 0.1)
