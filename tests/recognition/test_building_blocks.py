@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from palmgate.recognition import rules
 from palmgate.recognition.blocks import Layout
-from palmgate.recognition.channels import PALM_FIELDS, channels_for
+from palmgate.recognition.channels import BARE_SKIN, PALM_CHANNELS, channels_for
 from palmgate.recognition.generated_palms import generated_palms
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.line_field import line_field
@@ -57,9 +57,26 @@ def test_the_learned_pbf_uses_the_channel_that_tells_hands_apart():
 def test_every_rule_accepts_a_clear_palm_and_nothing_without_a_palm():
     channels = channels_for(hand(ALICE).patches())
     for rule in rules.family(channels):
-        for palm, rest, accepted in ((0.1, -1.0, True), (0.04, 1.0, False)):
-            margins = {c.name: np.array(palm if c in PALM_FIELDS else rest) for c in channels}
+        for palm, rest, accepted in ((0.1, -1.0, True), (0.03, 1.0, False)):
+            margins = {c.name: np.array(palm if c in PALM_CHANNELS else rest) for c in channels}
             assert (integrate(rule, rules.demand_scores(rule, margins)) >= 1) == accepted
+
+
+def test_no_rule_accepts_without_bare_skin():
+    channels = channels_for(hand(ALICE).patches())
+    margins = {each.name: np.array(0.03 if each is BARE_SKIN else 1.0) for each in channels}
+    assert rules.rule_score(rules.envelope(channels), margins) < rules.ACCEPT_SCORE
+
+
+def test_half_a_palm_is_as_similar_but_weighs_less():
+    field = np.random.default_rng(0).normal(size=(1, 40, 40, 6))
+    half = field * (np.arange(40) < 20)[:, None]
+    layout = Layout(grid=(4, 4), block=(10, 10), shift=(2, 2), slip=(0, 0))
+    for probe, enrolled in ((half, field), (field, half)):
+        similarity, weight = layout.windows(probe).compare(layout.blocks(enrolled)[None])
+        assert (similarity[0], weight[0]) == pytest.approx((1, 0.5**0.5), abs=0.03)
+    similarity, weight = layout.windows(half).compare(layout.blocks(0 * field)[None])
+    assert (similarity[0], weight[0]) == pytest.approx((0, 0), abs=0.01)
 
 
 @pytest.mark.parametrize("hands", [1, 100, 300, 10_000])

@@ -44,14 +44,14 @@ def test_a_search_drops_only_hands_that_could_not_match():
         probe = Probe(Hand(image, hand(ALICE).shape))
         kept = gallery.contenders(probe, keys, no_hands)
         dropped = [key for key in keys if key not in kept]
-        assert gallery.scores(probe, dropped, no_hands).max() < rules.LEAST_PALM_SHARE
+        assert max(fit.score for fit in gallery.fits(probe, dropped, no_hands)) < rules.ACCEPT_SCORE
         kept_count += len(kept)
     assert 9 <= kept_count < 20
 
 
 def test_the_first_person_enrolled_is_safe_alone():
     gallery = gallery_of(ALICE)
-    scores = [gallery.fine_scores(Probe(hand(seed)), ["1"], [])[0] for seed in MEMBERS]
+    scores = [gallery.fits(Probe(hand(seed)), ["1"], [], gate=False)[0].score for seed in MEMBERS]
     assert scores[0] > 2
     assert max(scores[1:]) < 0.8
 
@@ -80,7 +80,7 @@ def test_training_is_repeatable_and_widens_the_margin():
     model, samples = enrolled(ALICE)
     again = train(samples)
     assert again.rule == model.rule
-    probes = [Probe(hand(ALICE, placement)) for placement in range(10, 14)]
+    probes = [Probe(hand(ALICE, placement)).view for placement in range(10, 14)]
     for channel in probes[0].channels[:3]:
         prototype = model.prototypes[channel.name]
         assert np.array_equal(again.prototypes[channel.name], prototype)

@@ -9,19 +9,16 @@ import numpy as np
 
 from palmgate.errors import PalmgateError
 from palmgate.recognition.camera_marks import camera_is_dirty
-from palmgate.recognition.channels import PALM_FIELDS
-from palmgate.recognition.glvq import relative_distance
-from palmgate.recognition.no_set import generated_prototypes, no_distance
-from palmgate.recognition.probe import Probe
-from palmgate.recognition.rules import CLEAR_PALM, rule_score
+from palmgate.recognition.dirt import cleaned_placements
+from palmgate.recognition.ink import INKED_OVER, LEAST_BARE_SHARE, bare_share
+from palmgate.recognition.same_hand import same_hand
 from palmgate.vision.arrays import Floats, Image, affine, cut
-from palmgate.vision.hand import SIZE_PX, Hand, Patches, Pose
+from palmgate.vision.hand import SIZE_PX, Hand, Pose
 from palmgate.vision.retry import RetryReason
 from palmgate.vision.sharpness import band
 
 MIN_PLACEMENTS = 3
 MAX_PLACEMENTS = 20
-SAME_HAND_SCORE = 0.9  # under the door's 1, because one photo is a poorer prototype than several
 # Correlations of fine detail that only copies reach. On COEP, a hand that lay still for two
 # photos reached 0.953 and 0.976.
 COPY_IN_PLACE = 0.973
@@ -40,8 +37,9 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class _Named:
-    hand: Hand
+    hand: Hand  # with the lens's dirt painted out
     name: str
+    as_taken: Hand
 
 
 def check_count(count: int) -> None:
@@ -56,11 +54,13 @@ def choose_placements(
     """Keep those of one palm, if they are enough. `unusable` names those that failed earlier."""
     check_count(len(placements) + len(unusable))
     set_aside, palms = list(unusable), []
-    for group in _by_hand(list(map(_Named, placements, names))):
+    for group in _by_hand(list(map(_Named, cleaned_placements(placements), names, placements))):
         if _is_back(group):
             set_aside += [f"{each.name}: {RetryReason.BACK.advice}" for each in group]
         else:
             palms.append(group)
+    if palms and bare_share([each.hand for each in chain(*palms)]) < LEAST_BARE_SHARE:
+        raise EnrollmentError(INKED_OVER)
     chosen, *others = sorted(palms, key=len, reverse=True) or [[]]
     if others and len(others[0]) >= MIN_PLACEMENTS:
         raise EnrollmentError(
@@ -82,10 +82,9 @@ def choose_placements(
             f"{'; '.join(set_aside)}. Enrollment needs {MIN_PLACEMENTS} good photos of one palm: "
             "if this hand keeps failing, use the other hand or a PIN"
         )
-    hands = [each.hand for each in kept]
-    if camera_is_dirty(hands):
+    if camera_is_dirty([each.hand for each in kept]):
         raise EnrollmentError(RetryReason.DIRTY_CAMERA.advice)
-    return Choice(hands, set_aside)
+    return Choice([each.as_taken for each in kept], set_aside)
 
 
 def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
@@ -107,19 +106,6 @@ def _is_back(group: Sequence[_Named]) -> bool:
     """By vote, since a palm is taken for a back now and then."""
     backs = sum(bool(each.hand.shape and each.hand.shape.shows_back) for each in group)
     return 2 * backs >= len(group)
-
-
-def same_hand(hand: Hand, anchor: Hand) -> bool:
-    if hand.shape and anchor.shape and hand.shape.side != anchor.shape.side:
-        return False
-    probe, margins = Probe(hand), {}
-    for channel in PALM_FIELDS:
-        yes = channel.blocks(Patches(anchor.palm, ()))[None]
-        prototypes = np.concatenate([yes, generated_prototypes(channel, False)])
-        similarities = probe.windows(channel).similarity(prototypes)
-        d1, d2 = 1 - similarities[:1], no_distance(channel, similarities[1:])
-        margins[channel.name] = -relative_distance(d1, d2)
-    return bool(rule_score((CLEAR_PALM,), margins)[0] >= SAME_HAND_SCORE)
 
 
 def is_copy(first: Hand, second: Hand) -> bool:

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from palmgate.access.policy import Mode
 from palmgate.errors import PalmgateError
 from palmgate.progress import Progress, silently
+from palmgate.recognition.camera_marks import LensWatch
 from palmgate.service.calibration import CALIBRATION_FACT, Calibration
 from palmgate.service.clock import SiteClock
 from palmgate.service.hands import EnrolledHands
@@ -50,6 +51,7 @@ class Site:
         self.settings_file = settings_file or state.folder / SETTINGS_FILE
         self.clock = SiteClock(state, system_clock)
         self.hands = EnrolledHands(state, progress)
+        self.lens = LensWatch()
         self.scores = ScoreHistory(state.database)
         saved = state.fact(CALIBRATION_FACT)
         self.calibration = Calibration.model_validate_json(saved) if saved else None
