@@ -51,8 +51,7 @@ class Exposures:
 
     def patch(self, to_frame: Floats, size: tuple[int, int], channel: int | None = None) -> Image:
         if channel is None:  # only the locator reads colors, and any light will do for it
-            left, right = (view.patch(to_frame, size) for view in self._views[1:])
-            return cv2.addWeighted(left, 0.5, right, 0.5, 0)
+            return self._either_lamp.patch(to_frame, size)
         patches = self.patches(to_frame, size, channel)
         ambient, left, right = (cv2.LUT(patch, _TO_LINEAR) for patch in patches)
         return cv2.LUT(cv2.subtract(cv2.add(left, right), cv2.add(ambient, ambient)), _TO_LEVELS)
@@ -67,6 +66,10 @@ class Exposures:
     @cached_property
     def _views(self) -> list[FrameView]:
         return [FrameView(frame) for frame in (self.ambient, self.left, self.right)]
+
+    @cached_property
+    def _either_lamp(self) -> FrameView:
+        return FrameView(cv2.addWeighted(self.left, 0.5, self.right, 0.5, 0))
 
     @cached_property
     def _patches(self) -> dict[Hashable, list[Image]]:
