@@ -9,7 +9,7 @@ from palmgate_hardware.sim import variations
 
 
 def fingers_cut_off(frame, shape, rng):
-    """The edge of the frame that the fingers point to moves in, to a third or so of their length."""
+    """The edge that the fingers point to moves in, past half of their length or so."""
     marks = shape.landmarks
     middle_px = marks.tips[2] + (ORIGIN - marks.tips[2]) * rng.uniform(0.45, 0.75)
     edge, base = transform(shape.to_frame, np.array([middle_px, ORIGIN]))
@@ -41,7 +41,7 @@ def tilted(frame, shape, rng):
 
 
 def dim_and_small(frame, shape, rng):
-    """Grey, at 768x576, with half the contrast about a dim level, and a sensor's noise."""
+    """Grey, at 768x576, with a third of the light over a haze, and a sensor's noise."""
     grey = cv2.cvtColor(
         cv2.resize(frame, (768, 576), None, 0, 0, cv2.INTER_AREA), cv2.COLOR_BGR2GRAY
     )

@@ -29,5 +29,5 @@ def test_the_two_step_search_finds_hands_through_additions_and_removals(monkeypa
     index = Index.joined([Index.of([]), *parts]).without(["0", "30", "unknown"])
     for key, (_, placements) in made.items():
         probe = Probe(placements[2])
-        assert (index.shortlist(probe)[0] == key) == (key not in ("0", "30"))
+        assert (next(iter(index.shortlist(probe))) == key) == (key not in ("0", "30"))
     assert "59" not in index.shortlist(probe, without=["59"])

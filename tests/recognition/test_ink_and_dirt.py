@@ -97,11 +97,11 @@ def test_dirt_is_painted_out_and_a_clean_picture_is_left_alone():
 def test_the_admin_is_asked_for_a_cleaning_until_the_lens_is_clean(tmp_path):
     with closing(open_site(tmp_path / "state")) as site:
         enroll_generated(site, "007", ALICE)
-        for seed in STRANGERS[:3]:
+        for seed in STRANGERS:
             identify(site, through("dust", seed, 10))
             assert identify(site, through("dust", ALICE, 10)).person == "007"
         assert "clean the camera" in status(site).warnings["lens"]
-        for seed in STRANGERS[:3]:
+        for seed in STRANGERS:
             identify(site, hand(seed))
             identify(site, hand(ALICE))
         assert "lens" not in status(site).warnings

@@ -35,18 +35,15 @@ def test_members_are_found_and_strangers_are_not():
         assert gallery.identify(probe, without=[str(seed)]).outcome == "reject"
 
 
-def test_a_search_drops_only_hands_that_could_not_match():
-    gallery = gallery_of(*MEMBERS)
-    keys, no_hands, kept_count = gallery.index.keys, gallery.no_hands(), 0
+def test_a_search_finds_whatever_a_claim_would():
+    gallery, outcomes = gallery_of(*MEMBERS), set()
     for rows in range(0, 129, 16):  # from a stranger's palm to the owner's
         image = hand(ALICE).image.copy()
         image[PALM_AREA][rows:] = hand(STRANGER).palm[rows:]
         probe = Probe(Hand(image, hand(ALICE).shape))
-        kept = gallery.contenders(probe, keys, no_hands)
-        dropped = [key for key in keys if key not in kept]
-        assert max(fit.score for fit in gallery.fits(probe, dropped, no_hands)) < rules.ACCEPT_SCORE
-        kept_count += len(kept)
-    assert 9 <= kept_count < 20
+        outcomes.add(claimed := gallery.verify(probe, [str(ALICE)]).hand)
+        assert gallery.identify(probe).hand == claimed
+    assert outcomes == {None, str(ALICE)}
 
 
 def test_the_first_person_enrolled_is_safe_alone():

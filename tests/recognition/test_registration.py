@@ -43,7 +43,7 @@ def test_a_large_site_tries_the_likeliest_poses_first(monkeypatch):
     monkeypatch.setattr(search, "WIDE_LONGLIST", 1)
     for seed in MEMBERS:
         probe = Probe(cut_apart(hand(seed), (-18, 10), 6, 1.03))
-        assert gallery().index.wide_shortlist(probe) == [str(seed)]
+        assert list(gallery().index.wide_shortlist(probe)) == [str(seed)]
 
 
 def test_a_palm_that_lies_well_is_not_searched_for_widely():

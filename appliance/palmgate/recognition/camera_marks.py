@@ -14,6 +14,7 @@ from typing import Protocol
 import numpy as np
 
 from palmgate.recognition.channels import BARE_SKIN, PALM_MEDIUM, Channel
+from palmgate.recognition.registration import refined
 from palmgate.recognition.view import Skin, View
 from palmgate.vision.arrays import Floats, scaling
 from palmgate.vision.hand import Hand, Pose
@@ -22,13 +23,14 @@ from palmgate.vision.hand import Hand, Pose
 CHANCE_SIMILARITY = 0.05  # a clean camera gives 0, give or take 0.02
 OWN_SIMILARITY = 0.2  # what a match must have left once the marks' share is taken off
 MARKS_GAIN = 1.3  # a prototype shows marks this much more clearly than one photo does
-UNMOVED_SIMILARITY = 0.4  # a hand that has not moved scores over this, even with a plaster
 DIRTY_SIMILARITY = 0.2  # too much to enroll with
 UNMOVED_PX = 3.5  # mean distance between landmarks; no two different hands came within 5
 MOVED_PX = 8.0  # distance between palms beyond which no skin lies over itself
-MIN_OVERLAP = 0.3
+# Shares of the palm's place in the frame, which the other hand covers.
+MIN_OVERLAP, WITNESS_OVERLAP = 0.3, 0.7
 SOILED_SIMILARITY = 0.12  # of all the palm's lines, at which a cleaning is due
 WATCHED_PAIRS = 5
+WATCH_EVERY = 3  # placements; a comparison takes a millisecond
 
 
 class Placements(Protocol):
@@ -39,21 +41,36 @@ class Placements(Protocol):
     def poses(self) -> Iterable[Pose]: ...
 
 
-def marks_explain_match(view: View, placements: Placements, similarity: float) -> bool:
-    """Whether the camera's own marks could account for the probe's match with an enrolled hand."""
+def marks_explain_match(
+    view: View, prototype: Floats, placements: Placements, later_photos: Iterable[Hand]
+) -> bool:
+    """Whether the camera's own marks could account for a match with an enrolled hand.
+
+    `prototype` is that hand's bare skin, and `later_photos` are of hands enrolled after it.
+    """
     if (shape := view.skin.hand.shape) is None:
         return False
-    moves_px = (_moved_px(shape, pose) for pose in placements.poses())
-    if similarity > UNMOVED_SIMILARITY and any(moved < UNMOVED_PX for moved in moves_px):
+    if any(_moved_px(shape, pose) < UNMOVED_PX for pose in placements.poses()):
         return False
-    overlapped = False
+    spot, stills = _Spot(view, BARE_SKIN), []
     for placement in placements:
-        still = _Spot(view, BARE_SKIN).similarity(placement)
-        if still is not None:
-            if still < CHANCE_SIMILARITY or similarity - MARKS_GAIN * still > OWN_SIMILARITY:
+        if (still := spot.similarity(placement)) is not None:
+            if still < CHANCE_SIMILARITY:
                 return False
-            overlapped = True
-    return overlapped
+            stills.append(still)
+    if not stills:
+        return False
+    # Either the camera has marks, or the palm lies much as it did. Marks would not gain from
+    # being registered, and would show on those who enrolled later too.
+    similarity = refined(view, BARE_SKIN, prototype).windows(BARE_SKIN).similarity(prototype[None])
+    if similarity.item() - MARKS_GAIN * min(stills) > OWN_SIMILARITY:
+        return False
+    witnesses = (
+        spot.similarity(photo, WITNESS_OVERLAP)
+        for photo in later_photos
+        if photo.shape and photo.shape.frame_size_px == shape.frame_size_px
+    )
+    return not any(still is not None and still < CHANCE_SIMILARITY for still in witnesses)
 
 
 def camera_is_dirty(placements: Sequence[Hand]) -> bool:
@@ -81,11 +98,11 @@ class _Spot:
         self.pose = Pose(shape.landmarks, shape.side, shape.to_frame, shape.frame_size_px)
         self._to_image, self._channel, self._blocks = view.pose, channel, view.blocks(channel)
 
-    def similarity(self, other: Hand) -> float | None:
+    def similarity(self, other: Hand, overlap: float = MIN_OVERLAP) -> float | None:
         """With the same part of another frame, if a hand covers it."""
         assert other.shape
         there = View(Skin(other), through_camera(self.pose, other.shape) @ self._to_image)
-        if there.seen.mean() < MIN_OVERLAP:
+        if there.seen.mean() < overlap:
             return None
         ours, theirs = self._blocks, there.blocks(self._channel)
         overlaps = np.minimum(*(np.square(each).sum(axis=-1) for each in (ours, theirs)))
@@ -96,6 +113,7 @@ class LensWatch:
     """Notices dirt from one placement to the next, whoever makes them."""
 
     def __init__(self) -> None:
+        self._count = 0
         self._last: _Spot | None = None
         self._last_key: str | None = None
         self._similarities = deque([0.0] * WATCHED_PAIRS, WATCHED_PAIRS)
@@ -106,14 +124,15 @@ class LensWatch:
 
     def see(self, view: View, key: str | None) -> None:
         """`key` names the enrolled hand that this was, if any."""
-        hand, last = view.skin.hand, self._last
-        if not hand.shape:
+        if not (shape := (hand := view.skin.hand).shape):
             return
-        if last and (key != self._last_key or palm_moved_px(last.pose, hand.shape) > MOVED_PX):
+        self._count += 1
+        last, self._last = self._last, None
+        if last and (key != self._last_key or palm_moved_px(last.pose, shape) > MOVED_PX):
             still = last.similarity(hand)  # of other skin at the same place
             self._similarities.extend([] if still is None else [still])
-        self._last_key = key
-        self._last = _Spot(view, PALM_MEDIUM)
+        if self._count % WATCH_EVERY == 1:
+            self._last, self._last_key = _Spot(view, PALM_MEDIUM), key
 
 
 def _offsets_px(first: Pose, second: Pose) -> tuple[Floats, Floats]:

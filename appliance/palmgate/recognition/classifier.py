@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from palmgate.recognition import rules
-from palmgate.recognition.channels import FINGERS, PALM_CHANNELS, Channel
+from palmgate.recognition.channels import BARE_SKIN, FINGERS, PALM_CHANNELS, PALM_FIELDS, Channel
 from palmgate.recognition.glvq import relative_distance
 from palmgate.recognition.model import HandModel
 from palmgate.recognition.no_set import CANDIDATES, generated_prototypes, no_distance, yes_distance
@@ -57,13 +57,18 @@ class Classifier:
         """By the palm alone: against each hand as it was enrolled, and as it has adapted."""
         latest = [_Adapted(key, own) if (own := self.source.adapted(key)) else key for key in keys]
         no_class = self._no_class(view, [*keys, *keys], CANDIDATES)
-        margins = {
-            channel.name: -relative_distance(
-                *self._distances(view, channel, [*keys, *latest], *no_class)
-            )
-            for channel in PALM_CHANNELS
-        }
-        scores = rules.rule_score(rules.PALM_RULE, margins).reshape(2, -1)
+
+        def margins(channel: Channel) -> dict[str, Floats]:
+            distances = self._distances(view, channel, [*keys, *latest], *no_class)
+            return {channel.name: -relative_distance(*distances).reshape(2, -1)}
+
+        # Most members are clear by this one term, and then the others are not worked out.
+        found = margins(BARE_SKIN)
+        scores = rules.rule_score((rules.BARE_ALONE,), found)
+        if (unclear := scores[0] < rules.CLEAR_SCORE).any():
+            for channel in PALM_FIELDS:
+                found |= margins(channel)
+            scores = np.where(unclear, rules.rule_score(rules.PALM_RULE, found), scores)
         return scores[0], scores[1]
 
     def rule_scores(self, view: View, keys: Sequence[str]) -> Floats:
@@ -92,9 +97,6 @@ class Classifier:
         count = CANDIDATES if channel in PALM_CHANNELS else None
         no_class = self._no_class(view, keys, count)
         return self._distances(view, channel, keys, *no_class)
-
-    def similarity(self, view: View, channel: Channel, key: str) -> float:
-        return float(view.compare(channel, [key], partial(self._prototype, channel))[0, 0])
 
     def _no_class(
         self, view: View, keys: Sequence[str], count: int | None

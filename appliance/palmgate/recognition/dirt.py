@@ -46,8 +46,8 @@ def cleaned(hand: Hand, others: Iterable[Hand]) -> Hand:
     if not marks.any():
         return hand
     image = hand.image.copy()
-    hidden = cv2.dilate(marks.view(np.uint8), np.ones((3, 3), np.uint8))
-    image[_AREA] = cv2.inpaint(image[_AREA], hidden, 2, cv2.INPAINT_NS)
+    # No more than the marks themselves: paint is smooth, and would be taken for bare skin.
+    image[_AREA] = cv2.inpaint(image[_AREA], marks.view(np.uint8), 2, cv2.INPAINT_NS)
     return Hand(image, hand.shape)
 
 

@@ -19,6 +19,7 @@ QUIET_SHARE = 0.1  # the quietest tenth of a palm shows how much contrast its ba
 # strong as faded ink.
 BARE_FACTORS = 1.8, 1.4
 FADED_INK = 0.04  # the contrast of a pen's line that is 15% darker than the skin
+FAINTER_THAN_INK = FADED_INK / 2
 # On four cameras, clean palms were at least a third bare.
 LEAST_BARE_SHARE = 0.3
 NO_BARE_SHARE = QUIET_SHARE  # with less, what is taken for bare skin is ink itself
@@ -31,7 +32,12 @@ def bare_cells(palm: Image, seen: Image | None) -> Image:
     """Which cells of a palm are seen, and far enough from every line."""
     contrast = _at_cells(_contrast(palm))
     seen = np.ones(contrast.shape, bool) if seen is None else seen
-    return seen & (contrast <= _bare_limit(contrast[seen])) if seen.any() else seen
+    if not seen.any():
+        return seen
+    # In infrared or flat light, faint creases are all that a palm shows.
+    is_faint = cv2.dilate(contrast, np.ones((3, 3), np.uint8)) <= FAINTER_THAN_INK
+    bare: Image = seen & (is_faint | (contrast <= _bare_limit(contrast[seen])))
+    return bare
 
 
 def bare_share(placements: Sequence[Hand]) -> float:
@@ -52,7 +58,7 @@ def _bare_share(hand: Hand) -> float:
     elsewhere = 2 * np.quantile(contrast[skin], QUIET_SHARE / 2)
     is_even = strongest < EVEN_RATIO * weakest
     limit = FADED_INK if is_even else np.clip(elsewhere, FADED_INK, ROUGHEST_SKIN)
-    return float(np.mean(palm <= min(BARE_FACTORS[0] * weakest, limit)))
+    return float(np.mean(palm <= np.clip(BARE_FACTORS[0] * weakest, FAINTER_THAN_INK, limit)))
 
 
 def _bare_limit(contrasts: Floats) -> float:

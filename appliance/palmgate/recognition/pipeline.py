@@ -6,14 +6,12 @@ and `Gallery.decide` draws the conclusion.
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, takewhile
 from typing import NamedTuple, Protocol
-
-import numpy as np
 
 from palmgate.recognition import rules
 from palmgate.recognition.camera_marks import Placements, marks_explain_match
-from palmgate.recognition.channels import BARE_SKIN, PALM_COARSE
+from palmgate.recognition.channels import BARE_SKIN
 from palmgate.recognition.classifier import Classifier, Models
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
 from palmgate.recognition.geometry import GATE_LIMIT
@@ -29,7 +27,8 @@ from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import RetryReason
 
 GATED_SCORE = -2.0  # and lower, the further the geometry is off; the fine check is not run
-WIDE_CONTENDERS = 3
+RIVAL_SHARE = 0.8  # of the nearest resemblance, from which the next hand is checked for a tie
+WIDE_CONTENDERS = 2
 LENS_WITNESSES = 3  # enrollments; a hand covers only a part of the frame
 
 
@@ -69,12 +68,17 @@ class Gallery:
         return self.decide(probe, self.search(probe, without), len(self.index.keys))
 
     def search(self, probe: Probe, without: Collection[str] = ()) -> list[Fit]:
-        """The likeliest hands. The index is searched widely only if none nearby matches."""
-        no_hands = self.no_hands(without)
-        near = self.contenders(probe, self.index.shortlist(probe, without), no_hands)
-        fits = self.fits(probe, near, no_hands)
-        if fits and not self._matches(fits, len(self.index.keys)):
-            fits += self.fits(probe, self._wide_contenders(probe, [*without, *near]), no_hands)
+        """The likeliest hands. The index is searched widely only if the nearest do not match."""
+        no_hands, near = self.no_hands(without), self.index.shortlist(probe, without)
+        if not near:  # only the other side is enrolled, if any, and the gate will say so
+            return self.fits(probe, no_hands[-1:], no_hands)
+        first, *rest = near
+        nearest = [first, *(key for key in rest[:1] if near[key] >= RIVAL_SHARE * near[first])]
+        fits = self.fits(probe, nearest, no_hands)
+        if not self._matches(fits, len(self.index.keys)):
+            wide = self.index.wide_shortlist(probe, [*without, *near])
+            others = [key for key in near | wide if key not in nearest]
+            fits += self.fits(probe, self._contenders(probe, others, no_hands), no_hands)
         return fits
 
     def fits(
@@ -122,21 +126,11 @@ class Gallery:
                 return Decision.retry(RetryReason.BACK)
             reason = RejectReason.GEOMETRY if best < GATED_SCORE else RejectReason.PALMPRINT
             return Decision(Outcome.REJECT, reason=reason, score=best)
-        if any(self.marks_explain(probe, fit) for fit in matches):
+        if any(self.marks_explain(fit) for fit in matches):
             return Decision.retry(RetryReason.DIRTY_CAMERA)
         if len(matches) > 1:
             return Decision.retry(RetryReason.AMBIGUOUS)
         return Decision(Outcome.ACCEPT, hand=matches[0].key, score=best)
-
-    def contenders(self, probe: Probe, keys: list[str], no_hands: Sequence[str]) -> list[str]:
-        """Those that the gate and two channels leave as the palm lies, or else the nearest."""
-        passed = list(compress(keys, self.index.gate_distances(probe, keys) <= GATE_LIMIT))
-        if not passed:
-            return keys
-        channels = PALM_COARSE, BARE_SKIN
-        margins = self.classifier(probe, no_hands).margins(probe.view, channels, passed)
-        shares = np.max([margins[c.name] / rules.LEAST_MARGINS[c.name] for c in channels], axis=0)
-        return list(compress(passed, shares >= min(1, shares.max())))
 
     def no_hands(self, without: Collection[str] = ()) -> list[str]:
         """The enrolled hands that serve as NO prototypes."""
@@ -146,25 +140,33 @@ class Gallery:
     def classifier(self, probe: Probe, no_hands: Sequence[str]) -> Classifier:
         return Classifier(self.index, self.source, no_hands, probe.softness)
 
-    def marks_explain(self, probe: Probe, fit: Fit) -> bool:
-        similarity = self.classifier(probe, ()).similarity(fit.view, BARE_SKIN, fit.key)
-        return marks_explain_match(fit.view, self.source.placements(fit.key), similarity)
+    def marks_explain(self, fit: Fit) -> bool:
+        prototype = self.source.model(fit.key).prototypes[BARE_SKIN.name]
+        placements, later = self.source.placements(fit.key), self._latest_photos(after=fit.key)
+        return marks_explain_match(fit.view, prototype, placements, later)
 
-    def _latest_photos(self) -> Iterator[Hand]:
+    def _latest_photos(self, after: str | None = None) -> Iterator[Hand]:
         """They show what has lately been on the lens."""
-        for key in self.index.keys[: -LENS_WITNESSES - 1 : -1]:
+        latest = self.index.keys[: -LENS_WITNESSES - 1 : -1]
+        for key in takewhile(lambda key: key != after, latest):
             yield next(iter(self.source.placements(key)))
 
     def _matches(self, fits: Sequence[Fit], searched: int) -> list[Fit]:
         threshold = rules.search_threshold(searched) + self.tightening
         return [fit for fit in fits if fit.score >= threshold]
 
-    def _wide_contenders(self, probe: Probe, without: Collection[str]) -> list[str]:
+    def _contenders(self, probe: Probe, keys: list[str], no_hands: Sequence[str]) -> list[str]:
+        """Those whose lines fit best at any pose, and those whose bare skin fits as it lies."""
+
         def peak(key: str) -> float:
             return probe.registration(key, self.source.model(key).prototypes).peaks[0].correlation
 
-        keys = self.index.wide_shortlist(probe, without)
-        return sorted(keys, key=peak, reverse=True)[:WIDE_CONTENDERS]
+        if not keys:
+            return []
+        by_lines = sorted(keys, key=peak, reverse=True)[:WIDE_CONTENDERS]
+        margins = self.classifier(probe, no_hands).margins(probe.view, [BARE_SKIN], keys)
+        by_skin = compress(keys, margins[BARE_SKIN.name] >= rules.BARE.margin / 2)
+        return list(dict.fromkeys([*by_lines, *by_skin]))
 
 
 class _Decoded(list[Hand]):

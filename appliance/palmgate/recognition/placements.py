@@ -20,9 +20,9 @@ from palmgate.vision.sharpness import band
 MIN_PLACEMENTS = 3
 MAX_PLACEMENTS = 20
 # Correlations of fine detail that only copies reach. On COEP, a hand that lay still for two
-# photos reached 0.953 and 0.976.
-COPY_IN_PLACE = 0.973
-COPY_ALIGNED = 0.985
+# photos reached 0.947 in place, behind a scratched lens, and 0.95 once aligned.
+COPY_IN_PLACE = 0.955
+COPY_ALIGNED = 0.97
 
 
 class EnrollmentError(PalmgateError):
@@ -114,11 +114,15 @@ def is_copy(first: Hand, second: Hand) -> bool:
         return np.array_equal(first.image, second.image)
     skin = cv2.erode(first.shape.mask, np.ones((5, 5), np.uint8))
     skin[-24:] = 0  # the wrist, where the frame may end
-    detail = band(first.image, 0.8)
+    # Clipped, or the outline and any dirt on the lens would outweigh the skin.
+    limit = 2 * np.median(np.abs(band(first.image, 0.8)[skin > 0]))
     in_place = cut(second.image, _if_copied(first.shape, second.shape), SIZE_PX, cv2.INTER_CUBIC)
-    if cv2.computeECC(detail, band(in_place, 0.8), skin) > COPY_IN_PLACE:
+    ours, theirs, theirs_in_place = (
+        band(image, 0.8).clip(-limit, limit) for image in (first.image, second.image, in_place)
+    )
+    if cv2.computeECC(ours, theirs_in_place, skin) > COPY_IN_PLACE:
         return True
-    return _aligned_correlation(detail, band(second.image, 0.8), skin) > COPY_ALIGNED
+    return _aligned_correlation(ours, theirs, skin) > COPY_ALIGNED
 
 
 def _if_copied(first: Pose, second: Pose) -> Floats:

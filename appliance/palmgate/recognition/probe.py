@@ -17,8 +17,9 @@ Prototypes = Mapping[str, Floats]  # by the channel's name
 # Each step of registering runs only if the one before leaves hope. On COEP and Tongji, palms that
 # matched in the end had a peak of 0.25 or more, as did about one stranger in 100.
 LEAST_PEAK = 0.21
-# Strangers have similarities of about 0.22 and 0.14 in these channels. A match needs 0.41 or 0.26.
-LEAST_SIMILARITIES = {PALM_COARSE: 0.3, BARE_SKIN: 0.18}
+# Similarities that are worth refining, and then worth scoring. Strangers have about 0.22 in the
+# coarse field and 0.14 in bare skin.
+HOPEFUL = {PALM_COARSE: (0.3, 0.35), BARE_SKIN: (0.18, 0.21)}
 IN_PLACE_SIMILARITY = 0.3  # of bare skin, over which the wide step would find no better pose
 
 
@@ -79,20 +80,27 @@ class Registration:
 
         First by its lines, and then by its bare skin, in case those lines were ink or dirt.
         """
-        for channel, least in LEAST_SIMILARITIES.items():
+        for channel, (to_refine, to_score) in HOPEFUL.items():
             start = max(self._starts, key=partial(self._similarity, channel))
-            if self._similarity(channel, start) >= least:
+            if self._similarity(channel, start) >= to_refine:
                 if channel not in self._refined:
                     self._refined[channel] = refined(start, channel, self._prototypes[channel.name])
-                yield self._refined[channel]
+                if self._similarity(channel, self._refined[channel]) >= to_score:
+                    yield self._refined[channel]
 
     @cached_property
     def _starts(self) -> list[View]:
-        located = self._probe.view
+        starts = [located := self._probe.view]
         if self._similarity(BARE_SKIN, located) >= IN_PLACE_SIMILARITY:
-            return [located]
-        moves = [peak.move for peak in self.peaks if peak.correlation >= LEAST_PEAK]
-        return [located, *map(located.moved, moves)]
+            return starts
+        for peak in self.peaks:
+            if peak.correlation < LEAST_PEAK:
+                break
+            rough = located.moved(peak.move)
+            if self._similarity(PALM_COARSE, rough) < HOPEFUL[PALM_COARSE][0]:
+                break
+            starts.append(rough)
+        return starts
 
     def _similarity(self, channel: Channel, view: View) -> float:
         similarity, _ = view.compare(channel, [self._key], lambda _: self._prototypes[channel.name])

@@ -4,7 +4,8 @@ The wide step correlates the coarse lines around the palm with the prototype's, 
 at a few turns and scales. The fine step fits a perspective to where each block then matches best.
 """
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -87,19 +88,18 @@ class Surround:
 
     @cached_property
     def sketches(self) -> Floats:
-        """The palm's sketch at about 3,000 poses, the likeliest first."""
+        """The palm's sketch at 3,717 poses, the likeliest first."""
         smooth = cv2.GaussianBlur(_planes(self._directions), (0, 0), SMOOTHING_CELLS)
         span = 2 * SKETCH_SIDE - 1
         side, step = span + 2 * SKETCH_REACH, THINNING_CELLS / 2
-        turned = np.array([_turned(smooth, *pose, side, step) for pose in SKETCH_POSES])
+        turned = _turned(smooth, SKETCH_POSES, side, step)
         windows = sliding_window_view(turned, (span, span), axis=(1, 2))[..., ::2, ::2]
         return normalized(windows[_SKETCH_ORDER].reshape(-1, SKETCH_SIDE**2).view(np.float32))
 
     @cached_property
     def _spectra(self) -> tuple[Floats, Floats]:
         """Of each pose's lines, and what scales their correlations to cosines at each shift."""
-        planes = _planes(self._directions)
-        turned = np.array([_turned(planes, *pose, SURROUND_CELLS, 1) for pose in POSES])
+        turned = _turned(_planes(self._directions), POSES, SURROUND_CELLS, 1)
         turned = np.roll(turned, (_FIRST_SHIFT,) * 2, axis=(1, 2))
         energies = _UNDER_PROTOTYPE @ (turned.real**2 + turned.imag**2) @ _UNDER_PROTOTYPE.T
         return _spectra(turned), (energies + np.float32(1e-3)) ** -0.5
@@ -141,20 +141,24 @@ def _similarity(turn_degrees: float, log_scale: float) -> Floats:
     return affine(np.zeros(2), x_step, normal(x_step))
 
 
-def _turned(
-    planes: Floats, turn_degrees: float, log_scale: float, side: int, step: float
-) -> Floats:
-    """Directions on a turned and scaled grid about the center, `step` cells apart."""
-    grid = affine(np.full(2, -step * (side - 1) / 2), *step * np.eye(2))
-    to_planes = _similarity(turn_degrees, log_scale) @ grid
-    to_planes[:2, 2] += (len(planes) - 1) / 2
+def _turned(planes: Floats, poses: Sequence[tuple[float, float]], side: int, step: float) -> Floats:
+    """Directions on a turned and scaled grid about the center, `step` cells apart, by pose."""
+    turned = np.empty((len(poses), side, side, 2), np.float32)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    sampled = cv2.warpAffine(planes, to_planes[:2], (side, side), flags=flags)
+    for sampled, pose in zip(turned, poses, strict=True):
+        cv2.warpAffine(planes, _grid(*pose, side, step), (side, side), sampled, flags)
     # The lines turn with the grid.
-    turned: Floats = sampled.view(np.complex64) * np.complex64(
-        np.exp(-2j * np.radians(turn_degrees))
-    )
-    return turned[..., 0]
+    turns = np.exp(-2j * np.radians([turn for turn, _ in poses])).astype(np.complex64)
+    lines: Floats = turned.view(np.complex64)[..., 0] * turns[:, None, None]
+    return lines
+
+
+@cache
+def _grid(turn_degrees: float, log_scale: float, side: int, step: float) -> Floats:
+    centered = affine(np.full(2, -step * (side - 1) / 2), *step * np.eye(2))
+    to_surround = _similarity(turn_degrees, log_scale) @ centered
+    to_surround[:2, 2] += (SURROUND_CELLS - 1) / 2
+    return to_surround[:2, :]
 
 
 def _planes(lines: Floats) -> Floats:

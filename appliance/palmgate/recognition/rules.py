@@ -44,7 +44,6 @@ BARE = Demand(BARE_SKIN.name, 0.04)  # in every term, since ink can satisfy all 
 CLEAR_PALM = (*_palm(1.0), BARE)
 BARE_ALONE = (Demand(BARE_SKIN.name, 0.06),)  # for a palm whose lines ink or dirt has spoiled
 PALM_RULE: Rule = (CLEAR_PALM, BARE_ALONE)
-LEAST_MARGINS = dict((*_palm(LEAST_PALM_SHARE), BARE))
 FINGER_TERM = (*_palm(LEAST_PALM_SHARE), BARE, Demand(FINGERS.name, 0.1))
 PROFILE_TERMS = tuple((*_palm(0.9), BARE, Demand(channel.name, 0.14)) for channel in PROFILES)
 

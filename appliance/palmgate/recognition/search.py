@@ -6,7 +6,7 @@ A wide search tries the sketches at many poses instead, for a palm that was loca
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -18,11 +18,11 @@ from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side
 
-LONGLIST = 500
-SHORTLIST = 16
-WIDE_COMPARISONS = 1_500_000  # of sketches: the more hands there are, the fewer poses each gets
-WIDE_LONGLIST = 150  # which then get every pose
-WIDE_SHORTLIST = 20
+LONGLIST = 200
+SHORTLIST = 8
+WIDE_COMPARISONS = 1_000_000  # of sketches: the more hands there are, the fewer poses each gets
+WIDE_LONGLIST = 100  # which then get every pose
+WIDE_SHORTLIST = 10
 OTHER_SIDE_DISTANCE = 5 * GATE_LIMIT  # a left hand is never a right one
 _ROW = np.dtype(
     [
@@ -48,6 +48,7 @@ class Index:
         self.keys = keys  # in the order of enrollment
         self._positions = {key: position for position, key in enumerate(keys)}
         self._rows, self._sketches, self._is_left = rows, sketched, is_left
+        self._sides: dict[bool, tuple[Floats, Floats]] = {}
 
     @classmethod
     def of(cls, entries: Iterable[tuple[str, IndexEntry]]) -> "Index":
@@ -84,32 +85,37 @@ class Index:
     def resemblance(self, view: View, keys: Sequence[str]) -> Floats:
         return self._resemblance(view, self._positions_of(keys))
 
-    def shortlist(self, probe: Probe, without: Collection[str] = ()) -> list[str]:
-        """The hands that most resemble the probe, those that pass the gate first."""
-        positions = np.delete(np.arange(len(self.keys)), self._positions_of(without))
+    def shortlist(self, probe: Probe, without: Collection[str] = ()) -> dict[str, float]:
+        """The hands that most resemble the palm as it lies, and how much."""
+        positions, sketched = self._of_side(probe)
         if len(positions) > LONGLIST:
-            rough = (sketches(coarser(probe.view.signatures)) @ self._sketches.T).max(axis=0)
-            rough -= 2 * self._is_other_side(probe)
-            positions = positions[np.argpartition(-rough[positions], LONGLIST)[:LONGLIST]]
-        rank = self._resemblance(probe.view, positions)
-        rank -= 2 * (self._gate_distances(probe, positions) > GATE_LIMIT)
-        return [self.keys[position] for position in positions[np.argsort(-rank)[:SHORTLIST]]]
+            positions = positions[_likest(sketches(coarser(probe.view.signatures)), sketched, LONGLIST)]
+        return self._best(probe, positions, self._resemblance(probe.view, positions), without, SHORTLIST)
 
-    def wide_shortlist(self, probe: Probe, without: Collection[str] = ()) -> list[str]:
-        """The hands that pass the gate and most resemble the probe at any pose."""
-        positions = np.delete(np.arange(len(self.keys)), self._positions_of(without))
-        positions = positions[~self._is_other_side(probe)[positions]]
-        poses = probe.surround.sketches
+    def wide_shortlist(self, probe: Probe, without: Collection[str] = ()) -> dict[str, float]:
+        """The hands that most resemble the palm at any pose, and how much."""
+        (positions, sketched), poses = self._of_side(probe), probe.surround.sketches
         if len(positions) * len(poses) > WIDE_COMPARISONS:
-            likeliest = poses[: WIDE_COMPARISONS // len(positions)]
-            positions = self._likest(likeliest, positions, WIDE_LONGLIST)
-        positions = positions[self._gate_distances(probe, positions) <= GATE_LIMIT]
-        return [self.keys[position] for position in self._likest(poses, positions, WIDE_SHORTLIST)]
+            likest = _likest(poses[: WIDE_COMPARISONS // len(positions)], sketched, WIDE_LONGLIST)
+            positions, sketched = positions[likest], sketched[likest]
+        resemblance = (poses @ sketched.T).max(axis=0)
+        return self._best(probe, positions, resemblance, without, WIDE_SHORTLIST)
 
-    def _likest(self, poses: Floats, positions: Floats, count: int) -> Floats:
-        resemblance = (poses @ self._sketches[positions].T).max(axis=0)
-        likest: Floats = positions[np.argsort(-resemblance)[:count]]
-        return likest
+    def _best(
+        self, probe: Probe, positions: Floats, resemblance: Floats, without: Collection[str], count: int
+    ) -> dict[str, float]:
+        """Those that pass the gate come first."""
+        rank = resemblance - 2 * (self._gate_distances(probe, positions) > GATE_LIMIT)
+        ranked = ((self.keys[positions[each]], float(rank[each])) for each in np.argsort(-rank))
+        return dict(islice((each for each in ranked if each[0] not in without), count))
+
+    def _of_side(self, probe: Probe) -> tuple[Floats, Floats]:
+        """The positions and sketches of the hands of the probe's side."""
+        is_left = _is_left(probe)
+        if is_left not in self._sides:
+            positions = np.flatnonzero(self._is_left == is_left)
+            self._sides[is_left] = positions, self._sketches[positions]
+        return self._sides[is_left]
 
     def _positions_of(self, keys: Collection[str]) -> Floats:
         return np.array([self._positions[key] for key in keys], int)
@@ -118,14 +124,18 @@ class Index:
         signatures = self._rows["signature"][positions].astype(np.float32)
         return view.resemblance(normalized(signatures))
 
-    def _is_other_side(self, probe: Probe) -> Floats:
-        shape = probe.hand.shape
-        is_other: Floats = self._is_left != (shape is not None and shape.side is Side.LEFT)
-        return is_other
-
     def _gate_distances(self, probe: Probe, positions: Floats) -> Floats:
         if probe.geometry is None or not len(positions):
             return np.zeros(len(positions))
         gate = Gate(self._rows["mean"][positions], self._rows["variance"][positions])
-        is_other_side = self._is_other_side(probe)[positions]
+        is_other_side = self._is_left[positions] != _is_left(probe)
         return np.where(is_other_side, OTHER_SIDE_DISTANCE, gate.distance(probe.geometry))
+
+
+def _is_left(probe: Probe) -> bool:
+    return probe.hand.shape is not None and probe.hand.shape.side is Side.LEFT
+
+
+def _likest(poses: Floats, sketched: Floats, count: int) -> Floats:
+    """Which of the sketches come nearest to one of the poses, in no order."""
+    return np.argpartition(-(poses @ sketched.T).max(axis=0), count)[:count]
