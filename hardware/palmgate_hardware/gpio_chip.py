@@ -6,11 +6,17 @@ from collections.abc import Iterable
 from contextlib import chdir, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from palmgate_hardware.errors import DeviceError
 
-HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")  # Pi 5, Pi 4, earlier
+# The label of the header's chip on the Pi 5, the Pi 4 and earlier ones, and its kernel module.
+HEADER_DRIVERS = {
+    "pinctrl-rp1": "pinctrl_rp1",
+    "pinctrl-bcm2711": "pinctrl_bcm2835",
+    "pinctrl-bcm2835": "pinctrl_bcm2835",
+}
+DEVICES = Path("/dev")
 KERNEL_MODULES = Path("/sys/module")
 STRICT_GPIOD = "dtparam=strict_gpiod"
 
@@ -29,10 +35,15 @@ def load_lgpio() -> Any:
     return lgpio
 
 
-def find_chip(number: int | None) -> int:
+class Chip(NamedTuple):
+    number: int
+    label: str
+
+
+def find_chip(number: int | None) -> Chip:
     """The header's chip, whose number differs between models and kernels."""
     lgpio = load_lgpio()
-    nodes = sorted(Path("/dev").glob(f"gpiochip{'*' if number is None else number}"))
+    nodes = sorted(DEVICES.glob(f"gpiochip{'*' if number is None else number}"))
     for node in nodes:
         if not os.access(node, os.R_OK | os.W_OK):
             raise DeviceError(f"{node} may not be opened: its group must be gpio, and ours too")
@@ -40,8 +51,8 @@ def find_chip(number: int | None) -> int:
             handle = lgpio.gpiochip_open(found := int(node.name.removeprefix("gpiochip")))
             label = lgpio.gpio_get_chip_info(handle)[3]
             lgpio.gpiochip_close(handle)
-            if number is not None or label in HEADER_LABELS:
-                return found
+            if number is not None or label in HEADER_DRIVERS:
+                return Chip(found, label)
     which = "of a Raspberry Pi" if number is None else number
     raise DeviceError(f"there is no GPIO chip {which}: set gpio.chip, or use --simulate")
 
@@ -49,7 +60,7 @@ def find_chip(number: int | None) -> int:
 def drive_low(chip: int | None, pins: Iterable[int]) -> None:
     """For after a crash. One pin that is taken does not keep the others high."""
     lgpio, failures = load_lgpio(), []
-    handle = lgpio.gpiochip_open(find_chip(chip))
+    handle = lgpio.gpiochip_open(find_chip(chip).number)
     for pin in pins:
         try:
             lgpio.gpio_claim_output(handle, pin, 0)
@@ -60,10 +71,15 @@ def drive_low(chip: int | None, pins: Iterable[int]) -> None:
         raise DeviceError("; ".join(failures))
 
 
-def outputs_outlive_their_process(modules: Path = KERNEL_MODULES) -> bool:
-    """Raspberry Pi's kernels go on driving a killed process's pins, unless told otherwise."""
-    flags = modules.glob("pinctrl_*/parameters/persist_gpio_outputs")
-    return any(flag.read_text().strip() == "Y" for flag in flags)
+def outputs_outlive_their_process(chip: int | None) -> bool:
+    """Raspberry Pi's kernels go on driving a killed process's pins, unless told otherwise.
+
+    They hold the drivers of several boards, and `strict_gpiod` tells only the one in use.
+    """
+    if (driver := HEADER_DRIVERS.get(find_chip(chip).label)) is None:
+        return False
+    flag = KERNEL_MODULES / driver / "parameters/persist_gpio_outputs"
+    return flag.exists() and flag.read_text().strip() == "Y"
 
 
 def boot_lines(outputs: Iterable[int]) -> list[str]:

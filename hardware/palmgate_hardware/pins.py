@@ -30,7 +30,7 @@ def pin_factory(*, simulate: bool, chip: int | None) -> Factory:
     """Chosen here, because gpiozero's own choice falls back silently to other backends."""
     if simulate:
         return MockFactory(pin_class=_ForgetfulPin)
-    number = find_chip(chip)
+    number = find_chip(chip).number
     from gpiozero.pins.lgpio import LGPIOFactory
 
     class HeaderFactory(LGPIOFactory):  # type: ignore[misc]

@@ -4,7 +4,6 @@ from gpiozero.pins.mock import MockPin
 
 from palmgate_hardware.camera import FreezeWatch, open_camera
 from palmgate_hardware.errors import DeviceError
-from palmgate_hardware.gpio_chip import outputs_outlive_their_process
 from palmgate_hardware.pins import MOCK_HISTORY, Lamps, Output, pin_factory, refuse_active_low
 from palmgate_hardware.sim.camera import Exhibit, SimulatedCamera
 from palmgate_hardware.sim.hands import empty_platform, photograph
@@ -45,14 +44,6 @@ def test_an_active_low_relay_board_is_refused_before_its_pin_is_driven(factory):
     with pytest.raises(DeviceError, match="active-high"):
         refuse_active_low(factory, 17)
     assert pin.function == "input"
-
-
-@pytest.mark.parametrize(("flag", "persists"), [("Y", True), ("N", False), (None, False)])
-def test_a_kernel_that_would_leave_the_relay_on_is_recognized(tmp_path, flag, persists):
-    (folder := tmp_path / "pinctrl_rp1/parameters").mkdir(parents=True)
-    if flag:
-        (folder / "persist_gpio_outputs").write_text(f"{flag}\n")
-    assert outputs_outlive_their_process(tmp_path) is persists
 
 
 def test_a_missing_camera_is_named(tmp_path):

@@ -33,7 +33,7 @@ def camera_setup(site: Site) -> CameraSetup:
 
 def open_kiosk(stack: ExitStack, site: Site) -> Kiosk:
     gpio, rules, simulate = site.settings.gpio, site.settings.door, site.is_simulated
-    if not simulate and outputs_outlive_their_process():
+    if not simulate and outputs_outlive_their_process(gpio.chip):
         raise DeviceError(
             f"this kernel would leave the relay on after a crash, for want of {STRICT_GPIOD}: "
             "run `sudo palmgate provision`, and reboot"

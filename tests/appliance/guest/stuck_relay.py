@@ -32,7 +32,7 @@ def strike(number):
 
 
 os.environ["RUNTIME_DIRECTORY"] = "/tmp"
-Path("/dev/kmsg").write_text(f"<2>RELAY refused: {outputs_outlive_their_process()}\n")
+Path("/dev/kmsg").write_text(f"<2>RELAY refused: {outputs_outlive_their_process(None)}\n")
 strike(signal.SIGTERM)
 strike(signal.SIGKILL)
 subprocess.run([sys.executable, "-I", "-m", "palmgate_systemd.outputs_off"], check=True)
