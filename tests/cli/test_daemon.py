@@ -103,6 +103,62 @@ def test_dead_helpers_are_replaced(state, start_daemon):
     assert "fault" in [entry["event"] for entry in daemon.log()]
 
 
+def start_with(start_daemon, state, code):
+    """Each of the daemon's processes runs the code first."""
+    (folder := state.with_name("faults")).mkdir()
+    (folder / "sitecustomize.py").write_text(code)
+    return start_daemon(state, env={"PYTHONPATH": str(folder)})
+
+
+@pytest.mark.parametrize("part", ["door", "camera"])
+def test_a_helper_that_cannot_start_is_one_lasting_fault(state, start_daemon, part):
+    starts = state.with_name("failed starts")
+    code = f"""if True:
+        import os, sys
+        if "palmgate.service.{part}_process" in sys.orig_argv and os.path.exists("{starts}"):
+            print(file=open("{starts}", "a"), flush=True)
+            os._exit(1)"""
+    daemon = start_with(start_daemon, state, code)
+    helper = wait_until(lambda: daemon.child(part))
+    starts.touch()
+    os.kill(helper, signal.SIGKILL)
+    wait_until(lambda: daemon.faults() == [part])
+    while len(starts.read_text()) < 2:
+        assert daemon.faults() == [part]
+        if part == "camera":  # which each placement asks for
+            assert "the camera" in daemon.place(frame(ALICE))["error"]
+        time.sleep(0.05)
+    assert daemon.cli("lockdown", "on").returncode == 0
+    starts.unlink()
+    wait_until(lambda: daemon.faults() == [])
+    assert daemon.place(frame(ALICE))["outcome"] == "reject"
+    assert daemon.relay() == []
+    assert [entry["event"] for entry in daemon.log()].count("fault") <= 2
+
+
+def test_an_error_in_a_loop_shows_and_passes_and_a_dying_thread_stops_the_daemon(
+    state, start_daemon, capfd
+):
+    fail, die = state.with_name("fail"), state.with_name("die")
+    code = f"""if True:
+        import os, sys
+        if "serve" in sys.orig_argv:
+            from palmgate.service.platform import Platform
+            def is_placed(self, usual=Platform.is_placed):
+                assert not os.path.exists("{fail}")
+                return sys.exit() if os.path.exists("{die}") else usual(self)
+            Platform.is_placed = is_placed"""
+    daemon = start_with(start_daemon, state, code)
+    fail.touch()
+    wait_until(lambda: daemon.faults() == ["daemon"])
+    fail.unlink()
+    assert daemon.place(frame(ALICE))["person"] == "007"
+    wait_until(lambda: daemon.faults() == [])
+    die.touch()
+    assert daemon.process.wait(60) == 2
+    assert "with the door locked: watching the pegs ended" in capfd.readouterr().err
+
+
 def test_other_sites_cannot_reach_the_daemon_through_a_browser(state, start_daemon):
     http = start_daemon(state).http
     assert http.post("/sim/place", headers={"Origin": "http://site.example"}).status_code == 403

@@ -5,10 +5,11 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from palmgate.access.door import SILENCE_S, DoorTimes
+from palmgate.access.door import SILENCE_S, DoorEvent, DoorInputs, DoorTimes
 from palmgate.service.door_link import DoorLink
 from palmgate.service.door_orders import DoorSetup
 from palmgate.service.door_process import MAIN_PATIENCE_S
@@ -52,6 +53,42 @@ def test_a_frozen_door_process_is_killed_before_it_can_unlock_late(door):
     with pytest.raises(DeviceError, match="started again"):
         door.heartbeat()
     assert states(door) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_locking_works_on_a_dead_or_frozen_process_and_its_successor_is_locked(door, number):
+    door.unlock(120, standing=True)
+    (process := door._child.process).send_signal(number)
+    door.lock()
+    assert (process.wait(), door.state.unlocked) == (-signal.SIGKILL, False)
+    door.lock()
+    with pytest.raises(DeviceError, match="started again"):
+        door.heartbeat()
+    assert states(door) == [True, False]
+    assert (door.fault, door.state.unlocked) == (None, False)
+
+
+def test_a_barred_door_takes_no_unlock(door):
+    door.is_barred = lambda: True
+    with pytest.raises(DeviceError, match="lockdown"):
+        door.unlock(5)
+    assert states(door) == []
+
+
+@pytest.mark.parametrize("may_unlock", [True, False])
+def test_an_exit_press_fires_the_relay_only_if_it_is_ours_to_fire(may_unlock):
+    with closing(DoorLink(replace(SETUP, exit_pin=21, may_unlock=may_unlock))) as door:
+        door.simulate(DoorInputs(exit_pressed=True))
+        wait_until(lambda: door.heartbeat() or not door.events.empty())
+        assert door.events.get() is DoorEvent.EXIT
+        assert states(door) == [True] * may_unlock
+
+
+def test_a_door_that_is_the_panels_takes_no_unlock():
+    with closing(DoorLink(replace(SETUP, may_unlock=False))) as door:
+        with pytest.raises(DeviceError, match="did not unlock"):
+            door.unlock(5)
+        assert states(door) == []
 
 
 # Runs the real door process, and prints the history of its mock pin as it ends.

@@ -53,9 +53,11 @@ class _Debounced:
 
 
 class Door:
-    def __init__(self, times: DoorTimes, inputs: DoorInputs, now: float) -> None:
+    def __init__(
+        self, times: DoorTimes, inputs: DoorInputs, now: float, *, may_unlock: bool = True
+    ) -> None:
         """How things stand at the start is no event: a stuck exit button unlocks nothing."""
-        self._times = times
+        self._times, self._may_unlock = times, may_unlock
         self._open, self._exit = _Debounced(inputs.open), _Debounced(inputs.exit_pressed)
         self._tamper = _Debounced(False)
         self._heard_at = self._passage_until = self._standing_until = self._expected_until = _NEVER
@@ -73,7 +75,7 @@ class Door:
 
     def unlock(self, seconds: float, sent_at: float, now: float, *, standing: bool = False) -> bool:
         """Whether it was obeyed. A standing unlock, unlike one passage, outlasts a closing."""
-        if now - sent_at > STALE_S or not 0 < seconds <= MAX_UNLOCK_S:
+        if not self._may_unlock or now - sent_at > STALE_S or not 0 < seconds <= MAX_UNLOCK_S:
             return False
         self.hear(sent_at, now)
         if standing:
@@ -91,7 +93,7 @@ class Door:
         if self._exit.changed(inputs.exit_pressed, now, steady_s) and self._exit.value:
             events.append(DoorEvent.EXIT)
             self._expected_until = max(self._expected_until, now + self._times.exit_s)
-            if self._times.exit_unlocks:
+            if self._times.exit_unlocks and self._may_unlock:
                 self._passage_until = max(self._passage_until, now + self._times.exit_s)
         self._lock_if_silent(now)
         if self._open.changed(inputs.open, now, steady_s):

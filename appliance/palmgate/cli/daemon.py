@@ -1,6 +1,5 @@
 """The one place that assembles the daemon."""
 
-import asyncio
 import socket
 import sys
 import threading
@@ -8,10 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import uvicorn
-from fastapi import FastAPI
 
 from palmgate.cli.context import Invocation
 from palmgate.cli.devices import open_kiosk
@@ -45,6 +40,7 @@ from palmgate.service.site import DEMO_FACT, Site
 from palmgate.store.files import StateError
 from palmgate.web.app import kiosk_app, remote_app
 from palmgate.web.context import Parts
+from palmgate.web.server import serving
 from palmgate.web.tls import fingerprint, own_certificate
 from palmgate_hardware.host import Host, LinuxHost
 from palmgate_hardware.sim.host import SimulatedClock, SimulatedHost
@@ -80,13 +76,6 @@ class Daemon:
         return f"http://{LOOPBACK}:{self.port}"
 
 
-class _Server(uvicorn.Server):
-    async def main_loop(self) -> None:
-        """Its own wakes ten times a second, which an idle kiosk has no use for."""
-        while not await self.on_tick(0):
-            await asyncio.sleep(0.5)
-
-
 def run_until(
     stopping: threading.Event,
     invocation: Invocation,
@@ -103,8 +92,8 @@ def run_until(
                 on_ready(daemon)
             port, is_first = daemon.port, False
             while not (stopping.wait(0.25) or daemon.restart.is_set()):
-                if not daemon.kiosk.running:
-                    raise PalmgateError("the kiosk stopped working, so the door is locked")
+                if crash := daemon.kiosk.loops.crash:
+                    raise PalmgateError(f"the kiosk has stopped, with the door locked: {crash}")
             if runtime_folder():  # systemd starts it again, and its watchdog allows no gap
                 notify("STOPPING=1")
                 stopping.set()
@@ -125,18 +114,19 @@ def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
         host: Host = SimulatedHost(clock, stick, restart.set) if clock else LinuxHost()
         site.host, site.is_simulated = host, simulate
         kiosk = open_kiosk(stack, site)
+        stack.enter_context(kiosk.loops.watched())
         kiosk.start()
         stack.callback(kiosk.close)
         start_links(stack, kiosk)
         metrics = metrics_route(kiosk)
-        stack.enter_context(closing(ControlServer(site, COMMANDS)))
+        stack.enter_context(closing(ControlServer(site, kiosk.loops, COMMANDS)))
 
         def parts(place: str) -> Parts:
             sessions = Sessions(site, kiosk.entrance.guard, place)
             return Parts(kiosk, host, sessions, restart.set, metrics)
 
         app = kiosk_app(parts("screen"), Simulator(kiosk) if simulate else None)
-        stack.enter_context(_serve(app, listener))
+        stack.enter_context(serving(kiosk.loops, "the touchscreen", app, listener))
         if site.settings.remote.enabled:
             try:
                 _serve_remote(stack, site, parts("desk"))
@@ -151,7 +141,8 @@ def _serve_remote(stack: ExitStack, site: Site, parts: Parts) -> None:
     certificate = Path(remote.certificate or own_certificate(site.state.folder, names))
     listener = stack.enter_context(_listen(remote.address, remote.port))
     app = remote_app(parts, names)
-    stack.enter_context(_serve(app, listener, ssl_certfile=certificate, ssl_keyfile=remote.key))
+    tls = {"ssl_certfile": certificate, "ssl_keyfile": remote.key}
+    stack.enter_context(serving(parts.kiosk.loops, "the network", app, listener, **tls))
     print(
         f"Admin pages on port {remote.port}; certificate SHA-256 {fingerprint(certificate)}",
         file=sys.stderr,
@@ -165,19 +156,3 @@ def _listen(address: str, port: int) -> socket.socket:
         )
     except OSError as error:
         raise PalmgateError(f"port {port} cannot be used: {error.strerror}") from error
-
-
-@contextmanager
-def _serve(app: FastAPI, listener: socket.socket, **tls: Any) -> Iterator[None]:
-    config = uvicorn.Config(
-        app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=2, **tls
-    )
-    config.load()  # here, so that a bad certificate is an error and not a dead thread
-    server = _Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), name="web")
-    thread.start()
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()

@@ -15,6 +15,7 @@ from palmgate.service import operations
 from palmgate.service.camera_link import CameraLink
 from palmgate.service.camera_orders import CameraSetup
 from palmgate.service.checkup import Finding, Verdict, check_site
+from palmgate.service.control import DaemonError
 from palmgate.settings import Settings
 from palmgate.store.state import state_exists
 from palmgate_hardware.errors import DeviceError
@@ -49,7 +50,11 @@ def _findings(invocation: Invocation) -> Iterator[Finding]:
         fix = "correct that, as docs/settings.md says; until then the checks below use the defaults"
         yield Finding("configuration", Verdict.FAILED, str(error), fix)
         settings = invocation.settings = Settings()
-    yield from relay_safety(settings, BOOT_FOLDER / CONFIG_FILE, outputs_outlive_their_process())
+    try:
+        outputs_persist = outputs_outlive_their_process(settings.gpio.chip)
+    except DeviceError:
+        outputs_persist = None
+    yield from relay_safety(settings, BOOT_FOLDER / CONFIG_FILE, outputs_persist)
 
     is_running = False
     if not state_exists(invocation.state):
@@ -60,6 +65,9 @@ def _findings(invocation: Invocation) -> Iterator[Finding]:
             with invocation.site() as call:
                 is_running = call(operations.status).running
                 yield from call(check_site)
+        except DaemonError as error:
+            yield Finding("daemon", Verdict.FAILED, str(error), "see `journalctl -u palmgate`")
+            return
         except PalmgateError as error:
             fix = "run `palmgate recover`, or `palmgate restore FILE`"
             yield Finding("database", Verdict.FAILED, str(error), fix)
@@ -70,8 +78,13 @@ def _findings(invocation: Invocation) -> Iterator[Finding]:
         yield _camera(settings)
 
 
-def relay_safety(settings: Settings, config: Path, outputs_persist: bool) -> Iterator[Finding]:
-    if outputs_persist:
+def relay_safety(
+    settings: Settings, config: Path, outputs_persist: bool | None
+) -> Iterator[Finding]:
+    if outputs_persist is None:
+        detail = "it cannot be judged without the GPIO chip"
+        yield Finding("relay safety", Verdict.WARNING, detail, "run this on the kiosk, with sudo")
+    elif outputs_persist:
         detail = f"without {STRICT_GPIOD}, a crash would leave the relay on"
         yield Finding("relay safety", Verdict.FAILED, detail, _PROVISION)
     else:

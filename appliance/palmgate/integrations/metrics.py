@@ -21,7 +21,7 @@ CREDENTIAL = "palmgate.metrics"
 MIN_TOKEN_LENGTH = 16
 OUTCOMES = (Result.ACCEPT, Result.PASSED, Result.REJECT, Result.RETRY, Result.ERROR)
 BUCKETS_S = (0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 2, 5)
-PARTS = ("camera", "view", "pegs", "door", "disk", "backup", "reader", "panel", "mqtt")
+PARTS = ("camera", "view", "pegs", "door", "disk", "backup", "reader", "panel", "mqtt", "daemon")
 
 
 class Metrics(Collector):

@@ -1,6 +1,7 @@
 """The link to an MQTT broker. It reads the log as its outbox, so the door never waits for it."""
 
 import json
+import math
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -48,24 +49,22 @@ class MqttLink:
         self._failures = 0
         self._refusal: str | None = None
         self._stopping = threading.Event()
-        # A lookup or a handshake can hang, and must not hold up the daemon's end.
-        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
-        self._thread.start()
+        self._loop = kiosk.loops.start("talking to the broker", self._run, patience_s=math.inf)
 
     def close(self) -> None:
         self._stopping.set()
-        self._thread.join(CLOSING_S)
+        self._loop.close(CLOSING_S)  # a lookup or a handshake can hang, and must not hold us up
 
-    def _run(self) -> None:
-        while not self._stopping.is_set():
-            try:
-                with self._connected() as client:
-                    self._publish(client)
-            except Exception as error:  # paho lets a garbled stream raise almost anything
-                if not self._stopping.is_set():
-                    self._report(f"the broker cannot be used: {self._refusal or error}")
-                self._stopping.wait(RETRY_S[min(self._failures, len(RETRY_S) - 1)])
-                self._failures += 1
+    def _run(self) -> float:
+        """One connection's life."""
+        try:
+            with self._connected() as client:
+                self._publish(client)
+        except Exception as error:  # paho lets a garbled stream raise almost anything
+            if not self._stopping.is_set():
+                self._report(f"the broker cannot be used: {self._refusal or error}")
+        self._failures += 1
+        return RETRY_S[min(self._failures, len(RETRY_S)) - 1]
 
     def _report(self, fault: str) -> None:
         """Only an outage's first cause is logged, since causes can take turns for days."""

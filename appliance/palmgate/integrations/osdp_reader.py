@@ -1,6 +1,7 @@
 """Reader mode: palmgate as an OSDP peripheral device, which passes card numbers to a panel."""
 
 import logging
+import math
 import threading
 import time
 from contextlib import closing
@@ -22,24 +23,25 @@ class OsdpReader:
     def __init__(self, kiosk: Kiosk, panel: Panel) -> None:
         self._kiosk, self._site, self._panel = kiosk, kiosk.site, panel
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="panel")
-        self._thread.start()
-
-    def close(self) -> None:
-        self._stopping.set()
-        self._thread.join()
-
-    def _run(self) -> None:
         # A noisy line would fill the journal.
         osdp.set_log_handler(lambda _pd, _level, text, *_: logger.debug("%s", text))
-        while not self._stopping.is_set():
-            try:
-                self._panel.key_changed.clear()
-                with closing(Session(self._kiosk, self._panel)) as session:
-                    self._watch(session)
-            except Exception as error:  # the door's other work goes on
-                self._site.report("panel", f"the panel's line cannot be used: {error}")
-                self._stopping.wait(REOPEN_S)
+        self._loop = kiosk.loops.start("talking to the panel", self._run, patience_s=math.inf)
+
+    def close(self) -> None:
+        self._loop.stopping.set()
+        self._stopping.set()
+        self._loop.close()
+
+    def _run(self) -> float:
+        """One session's life."""
+        try:
+            self._panel.key_changed.clear()
+            with closing(Session(self._kiosk, self._panel)) as session:
+                self._watch(session)
+        except Exception as error:  # the door's other work goes on
+            self._site.report("panel", f"the panel's line cannot be used: {error}")
+            return REOPEN_S
+        return 0
 
     def _watch(self, session: Session) -> None:
         panel, worked_at = self._panel, time.monotonic()

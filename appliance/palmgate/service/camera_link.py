@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any, cast
 
 from palmgate.service.camera_orders import Ask, CameraSetup, Lock, Show
-from palmgate.service.child import Child
+from palmgate.service.child import Child, Restarts
 from palmgate.vision.arrays import Image
 from palmgate.vision.liveness import Exposures
 from palmgate_hardware.camera import Controls
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.sim.camera import Exhibit
 
+NAME = "the camera"
 CAPTURE_TIMEOUT_S = 4.0
 SEQUENCE_TIMEOUT_S = 8.0
 
@@ -24,6 +25,7 @@ class CameraLink:
         self.identity: str | None = None  # of the camera that was opened last
         self._turn = threading.Lock()
         self._child: Child | None = None
+        self._restarts = Restarts(NAME)
 
     @property
     def is_unkillable(self) -> bool:
@@ -61,6 +63,7 @@ class CameraLink:
 
     def close(self) -> None:
         with self._turn:
+            self._restarts = Restarts(NAME)  # an end that we chose is no failure
             if self._child:
                 self._child.stop()
 
@@ -69,6 +72,7 @@ class CameraLink:
             if self.is_unkillable:
                 raise DeviceError("the camera hangs in the kernel, and needs a reboot")
             if self._child is None or not self._child.alive:
-                self._child = Child("palmgate.service.camera_process", "the camera")
-                self.identity = self._child.set_up(self.setup)
+                with self._restarts.paced():
+                    self._child = Child("palmgate.service.camera_process", NAME)
+                    self.identity = self._child.set_up(self.setup)
             return self._child.ask(request, timeout_s)

@@ -6,7 +6,8 @@ import struct
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -15,6 +16,8 @@ from palmgate_hardware.errors import DeviceError
 START_TIMEOUT_S = 30.0
 SEND_TIMEOUT_S = 3
 DYING_S = 5.0
+RESTART_PAUSES_S = (0, 0.5, 1, 2, 4, 8)
+STEADY_S = 30.0  # after this long without a start, the next is made at once again
 
 
 class Child:
@@ -25,13 +28,16 @@ class Child:
 
     def __init__(self, module: str, name: str) -> None:
         self._name = name
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-            )
+        try:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", module, str(theirs.fileno())],
+                    pass_fds=[theirs.fileno()],
+                    stdin=subprocess.DEVNULL,
+                )
+        except OSError as error:
+            raise DeviceError(f"{name} cannot be started: {error.strerror}") from error
         # A frame sent to a hung child would otherwise block for good.
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_TIMEOUT_S, 0))
         self._line = Connection(ours.detach())
@@ -73,6 +79,32 @@ class Child:
         self._killed_at = min(self._killed_at, time.monotonic())
         with suppress(subprocess.TimeoutExpired):  # a camera can hang unkillably
             self.process.wait(1)
+
+
+class Restarts:
+    """Spaces out the starts of a child that cannot start, or that keeps dying."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._in_a_row, self._last_at = 0, -math.inf
+        self._refusal = ""
+
+    @contextmanager
+    def paced(self) -> Iterator[None]:
+        """Around a start. If it is too soon for one, this raises how the last one went."""
+        since_s = time.monotonic() - self._last_at
+        if since_s > STEADY_S:
+            self._in_a_row = 0
+        elif since_s < RESTART_PAUSES_S[min(self._in_a_row, len(RESTART_PAUSES_S)) - 1]:
+            raise DeviceError(self._refusal)
+        self._refusal = f"{self._name} keeps stopping"
+        try:
+            yield
+        except DeviceError as error:
+            self._refusal = str(error)
+            raise
+        finally:
+            self._in_a_row, self._last_at = self._in_a_row + 1, time.monotonic()
 
 
 def line_to_parent() -> "Connection[Any, Any]":

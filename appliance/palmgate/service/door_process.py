@@ -60,7 +60,7 @@ class Wiring:
 
 def run(line: "Connection[Any, Any]", wiring: Wiring, setup: DoorSetup) -> None:
     fed_at, heard_at = 0.0, time.monotonic()
-    door = Door(setup.times, wiring.read(), heard_at)
+    door = Door(setup.times, wiring.read(), heard_at, may_unlock=setup.may_unlock)
     changes: deque[RelayChange] = deque(maxlen=MAX_UNREPORTED)
     events: deque[DoorEvent] = deque(maxlen=MAX_UNREPORTED)
     (waiting := select.poll()).register(line, select.POLLIN)
@@ -70,8 +70,6 @@ def run(line: "Connection[Any, Any]", wiring: Wiring, setup: DoorSetup) -> None:
         now = time.monotonic()
         heard_at = now if order else heard_at
         obeyed = order is not None and _obey(door, order, now)
-        if not setup.may_unlock:
-            door.lock()
         if order and order.simulated_inputs and setup.simulate:
             wiring.simulate(order.simulated_inputs)
         events += door.step(wiring.read(), now)

@@ -1,15 +1,14 @@
 """The daemon's threads: they watch the platform, keep the door process alive and keep house."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from palmgate.access.door import DoorEvent
 from palmgate.errors import PalmgateError
 from palmgate.service.admission import ACTOR, LOCKDOWN_FACT
 from palmgate.service.card_reader import CardReader
+from palmgate.service.child import START_TIMEOUT_S
 from palmgate.service.commissioning import Commissioning
 from palmgate.service.door_link import HEARTBEAT_S, LOCKED_HEARTBEAT_S, DoorLink
 from palmgate.service.entrance import Attempt, Entrance, Result
@@ -20,6 +19,7 @@ from palmgate.service.housekeeping import (
     first_wait_s,
     keep_house,
 )
+from palmgate.service.loops import Loop, Loops
 from palmgate.service.panel import Beeps
 from palmgate.service.platform import Platform
 from palmgate.service.site import Site
@@ -32,6 +32,8 @@ PEG_POLL_S = 0.02
 IDLE_PEG_POLL_S, IDLE_AFTER_S = 0.08, 3.0
 TICK_S = 0.25
 DURESS_PULSE_S = 10.0
+DEVICE_PATIENCE_S = 2 * START_TIMEOUT_S  # a turn may have to start a child process
+CHORE_PATIENCE_S = 4 * 3600.0
 _ALARMS = (DoorEvent.FORCED_OPEN, DoorEvent.HELD_OPEN, DoorEvent.TAMPER)
 # Seconds on, seconds off, and how often.
 _BEEPS = {
@@ -41,8 +43,6 @@ _BEEPS = {
     Result.ERROR: (0.25, 0.1, 3),
 }
 logger = logging.getLogger(__name__)
-
-Job = Callable[[], float]  # returns the seconds until its next turn
 
 
 class Kiosk:
@@ -66,23 +66,15 @@ class Kiosk:
         self.in_lockdown = self.is_judging = False
         self._touched_at = time.monotonic()
         self._beeped, self._seen_changes = Beeps(), -1
-        self._door_fault: str | None = None
-        self._door_failed = threading.Event()
-        first_waits_s: dict[Job, float] = {
-            **dict.fromkeys((self._watch_pegs, platform.look, self._keep_door, self._tick), 0),
-            self._keep_house: first_wait_s(site),
-            self._check_matching: HOUSEKEEPING_EVERY_S,
-        }
+        self._passing_door_fault: str | None = None  # which may be over by the next tick
+        self.loops = Loops(site)
+        self._own_loops: list[Loop] = []
         if wiegand:
             site.card_reader = CardReader(self.entrance, wiegand)
-            first_waits_s[site.card_reader.listen] = 0
-        self._threads = [
-            threading.Thread(target=self._repeat, args=each) for each in first_waits_s.items()
-        ]
 
     @property
     def running(self) -> bool:
-        return all(thread.is_alive() for thread in self._threads)
+        return self.loops.crash is None
 
     @property
     def is_borrowed(self) -> bool:
@@ -99,22 +91,38 @@ class Kiosk:
         is_relaxed = site.liveness_limits and not site.settings.liveness.enforce
         reason = "liveness is only logged" if is_relaxed else None
         site.note(site.happening(Event.STARTED, ACTOR, reason=reason))
-        for thread in self._threads:
-            thread.start()
+        start = self.loops.start
+        self._own_loops = [
+            start("keeping the door", self._keep_door, patience_s=DEVICE_PATIENCE_S),
+            start("watching the pegs", self._watch_pegs, patience_s=DEVICE_PATIENCE_S),
+            start("watching the platform", self.platform.look, patience_s=DEVICE_PATIENCE_S),
+            start("following the door", self._tick),
+            start(
+                "housekeeping",
+                self._keep_house,
+                wait_s=first_wait_s(site),
+                patience_s=CHORE_PATIENCE_S,
+            ),
+            start(
+                "checking recognition",
+                self._check_matching,
+                wait_s=HOUSEKEEPING_EVERY_S,
+                patience_s=CHORE_PATIENCE_S,
+            ),
+        ]
+        if site.card_reader:
+            self._own_loops.append(start("reading cards", site.card_reader.listen))
 
     def close(self) -> None:
         self.site.stopping.set()
-        with suppress(DeviceError):
-            self.door.lock()
-        for thread in self._threads:
-            thread.join()
+        for loop in self._own_loops:
+            loop.stopping.set()
+        self.door.lock()
+        for loop in self._own_loops:
+            loop.close()
         self._log_door_events()
         self._follow_panel()
         self.site.note(self.site.happening(Event.STOPPED, ACTOR))
-
-    def _repeat(self, job: Job, wait_s: float) -> None:
-        while not self.site.stopping.wait(wait_s):
-            wait_s = job()
 
     def _watch_pegs(self) -> float:
         for task in (self.enrollment, self.commissioning):
@@ -122,8 +130,10 @@ class Kiosk:
                 task.cancel()
         if self.platform.is_placed():
             self.is_judging, placed_at = True, time.monotonic()
-            attempt = self._judge()
-            self.is_judging = False
+            try:
+                attempt = self._judge()
+            finally:
+                self.is_judging = False
             for listener in self.on_placement:
                 listener(attempt, time.monotonic() - placed_at)
         if self.platform.trigger.touching:
@@ -142,8 +152,7 @@ class Kiosk:
         try:
             self.door.heartbeat()
         except DeviceError as error:
-            self._door_fault = str(error)
-            self._door_failed.set()
+            self._passing_door_fault = self.door.fault or str(error)
         return HEARTBEAT_S if self.door.state.unlocked else LOCKED_HEARTBEAT_S
 
     def _tick(self) -> float:
@@ -153,8 +162,8 @@ class Kiosk:
         site.flush()
         if self._duress_output:
             self._duress_output.set(time.monotonic() < self._duress_until)
-        fault = self._door_fault if self._door_failed.is_set() else None
-        self._door_failed.clear()
+        passing, self._passing_door_fault = self._passing_door_fault, None
+        fault = self.door.fault or passing
         try:
             if self._seen_changes != (changes := site.state.changes):
                 self.in_lockdown = bool(site.state.fact(LOCKDOWN_FACT))
@@ -179,7 +188,8 @@ class Kiosk:
     def _log_door_events(self) -> None:
         while not self.door.events.empty():
             happened = self.door.events.get()
-            unlocked = happened is DoorEvent.EXIT and self.site.settings.door.exit_unlocks
+            exit_unlocks = self.site.settings.door.exit_unlocks and self.site.panel is None
+            unlocked = happened is DoorEvent.EXIT and exit_unlocks
             event = (
                 Event.ALARM if happened in _ALARMS else Event.UNLOCKED if unlocked else Event.DOOR
             )

@@ -83,7 +83,8 @@ def _base_app(parts: Parts, names: Collection[str]) -> FastAPI:
     return app
 
 
-def health(parts: TheParts) -> Response:
+async def health(parts: TheParts) -> Response:
+    """Needs no worker thread and no lock, so that it answers when those are stuck."""
     running, faults = parts.kiosk.running, sorted(parts.kiosk.site.faults.copy())
     status = "stopped" if not running else "degraded" if faults else "ok"
     return JSONResponse({"status": status, "faults": faults}, 200 if running else 503)
