@@ -62,6 +62,7 @@ class Listener:
     ) -> None:
         self._socket, self._serve = bound, serve
         self._connections: list[Connection] = []
+        self._is_closing = False
         bound.listen(BACKLOG)
         bound.setblocking(False)
         self._arrivals = select.poll()
@@ -69,12 +70,13 @@ class Listener:
         self._loop = loops.start(f"listening for {name}", self._turn)
 
     def close(self) -> None:
+        self._is_closing = True
         self._loop.stopping.set()
         self._socket.shutdown(socket.SHUT_RDWR)  # which ends the wait for an arrival
         self._loop.close()
 
     def _turn(self) -> float:
-        has_arrival = self._arrivals.poll(1000 * POLL_S) and not self._loop.stopping.is_set()
+        has_arrival = self._arrivals.poll(1000 * POLL_S) and not self._is_closing
         self._connections = [each for each in self._connections if each.fileno() >= 0]
         now = time.monotonic()
         for connection in self._connections:
