@@ -1,6 +1,6 @@
 // The first run. With people already there, the same steps get an admin back in.
 
-import { admin, request } from "../api.js";
+import { admin, pause, request, session } from "../api.js";
 import { ask, askNewSecret, tell } from "../dialogs.js";
 import { el, icon, notice, row } from "../dom.js";
 import { siteTime, t } from "../text.js";
@@ -8,6 +8,8 @@ import { chooseFromStick } from "./data.js";
 import { menu } from "./menu.js";
 import { clockRow, MODES, settingRows } from "./settings.js";
 import { andThen, page, primary, signOut, startSession } from "./shell.js";
+
+const RESTART_POLL_MS = 300;
 
 export function welcome() {
   const words = [el("p", { class: "headline" }, t("setup.welcome")), el("p", { class: "detail soft" }, t("setup.code_hint"))];
@@ -87,5 +89,16 @@ async function restore() {
   const submit = async (passphrase) => (manifest = await admin("POST", "setup/restore", { body: { file, passphrase } }));
   if (!file || (await ask(t("passphrase"), { kind: "password", submit })) === null) return;
   await tell(t("setup.restored"), el("p", {}, t("setup.restored.note", { people: manifest.people, at: siteTime(manifest.made_at) })));
-  signOut();
+  await awaitRestart();
+}
+
+// Until the daemon has started again, it answers for the site that was replaced.
+// The new one does not know this session, and its refusal signs out.
+async function awaitRestart() {
+  page(t("setup.restored"), { body: notice(t("setup.restarting"), "good") });
+  const { token } = session;
+  while (token && session.token === token) {
+    await admin("GET", "health").catch(() => {});
+    await pause(RESTART_POLL_MS);
+  }
 }

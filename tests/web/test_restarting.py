@@ -1,0 +1,37 @@
+from contextlib import closing
+
+from palmgate.service.backup import prepare_backup
+from support import open_site
+
+# Holds back what the daemon does after an answer, here its restart, until a file appears.
+SLOW_RESTART = """
+import asyncio, os, sys
+if "serve" in sys.orig_argv:
+    from starlette.background import BackgroundTask
+    async def run_late(task):
+        while not os.path.exists("{go}"):
+            await asyncio.sleep(0.05)
+        task.func()
+    BackgroundTask.__call__ = run_late
+"""
+
+
+def test_after_a_restore_the_screen_waits_for_the_restored_site(
+    state, tmp_path, start_daemon, open_screen
+):
+    (stick := tmp_path / "new-stick").mkdir()
+    with closing(open_site(state)) as site:
+        (state / prepare_backup(site, "12345678", "test")).rename(stick / "site.backup")
+    (tmp_path / "sitecustomize.py").write_text(SLOW_RESTART.format(go=tmp_path / "go"))
+    daemon = start_daemon(tmp_path / "new", env={"PYTHONPATH": str(tmp_path)})
+    screen = open_screen(daemon.url, "800x480")
+    screen.tap("Enter setup code")
+    screen.answer("Setup code", "".join(filter(str.isdigit, daemon.cli("setup-code").stdout)))
+    screen.tap("Restore a backup", "site.backup")
+    screen.answer("Passphrase", "12345678")
+    screen.sees("3 people")
+    screen.tap("OK")
+    screen.inspect("restarting", "The kiosk is starting again")
+    (tmp_path / "go").touch()
+    screen.sees("Place your hand")
+    screen.sign_in()
