@@ -34,7 +34,7 @@ deb: .venv/ready
 
 image: .venv/ready
 	$(MAKE) deb ARCH=arm64
-	$(BIN)/pytest -q -m appliance tests/appliance/test_image_inputs.py
+	$(BIN)/pytest -q -m '' tests/appliance/test_image_inputs.py
 	systemd/image/build.sh $(DEVICE)
 
 # These two need root, and keep their guests in build/appliance.

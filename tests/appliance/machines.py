@@ -7,6 +7,8 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from appliance import image
+
 REPOSITORY = Path(__file__).parents[2]
 GUEST = Path(__file__).with_name("guest")
 CACHE = REPOSITORY / "build/appliance"
@@ -27,14 +29,15 @@ def package(architecture):
 
 
 def amd64_base():
-    """A folder with a Trixie disk, kernel and initrd, which has all that the package depends on."""
-    recipe = [*sorted(GUEST.glob("build-*.sh")), REPOSITORY / "systemd/deb/control"]
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in recipe)).hexdigest()
+    """A folder with a Trixie kernel, initrd and disk, which has the image's packages."""
+    packages = ",".join(sorted(image.packages() - {"python3-picamera2"}))
+    scripts = "".join(file.read_text() for file in sorted(GUEST.glob("build-*.sh")))
+    digest = hashlib.sha256((packages + scripts).encode()).hexdigest()
     folder = CACHE / f"amd64-{digest[:8]}"
     if not (folder / "disk").exists():
         for stale in CACHE.glob("amd64-*"):
             shutil.rmtree(stale)
-        run(GUEST / "build-base.sh", folder, sys.executable)
+        run(GUEST / "build-base.sh", folder, sys.executable, packages)
     return folder
 
 

@@ -1,4 +1,4 @@
-"""A Trixie guest with the package installed, and no network."""
+"""A Trixie guest with the image's packages, user and finishing script, and no network."""
 
 import base64
 import json
@@ -10,6 +10,7 @@ import time
 import cv2
 import numpy as np
 
+from appliance import image
 from appliance.machines import GUEST, REPOSITORY, amd64_base, package, run
 
 PATIENCE_S = 600  # only ends a test that has hung: emulation is slow, and nothing is timed by it
@@ -21,27 +22,42 @@ class Guest:
         self.folder, self.base = folder, amd64_base()
         self.token, self.process = "", None
         run("cp", "--sparse=always", self.base / "disk", folder / "disk")
-        self._install()
         for name in ("boot", "stick"):
             run("mkfs.vfat", "-C", folder / name, 65536)
-        for name, content in boot_files.items():
-            (folder / "file").write_bytes(content)
-            run("mcopy", "-i", folder / "boot", folder / "file", f"::{name}")
-
-    def _install(self):
-        root = self.folder / "root"
-        root.mkdir()
-        run("mount", "-o", "loop", self.folder / "disk", root)
+        (root := folder / "root").mkdir()
+        run("mount", "-o", "loop", folder / "disk", root)
         try:
-            shutil.copy(package("amd64"), root / "root/palmgate.deb")
-            run("unshare", "--net", "chroot", root, "dpkg", "--install", "/root/palmgate.deb")
+            self._follow_recipe(root)
             self.state_as_installed = list((root / "var/lib/palmgate").iterdir())
-            for part in ("appliance/guest", "hardware"):
-                shutil.copytree(REPOSITORY / "tests" / part, root / "opt/tests" / part)
-            shutil.copy(GUEST / "rig.service", root / "etc/systemd/system")
-            run("chroot", root, "systemctl", "enable", "rig.service")
+            self._add_rig(root)
+            for name, content in boot_files.items():
+                (root / "boot/firmware" / name).write_bytes(content)
+            for file in list((root / "boot/firmware").iterdir()):
+                run("mcopy", "-i", folder / "boot", file, f"::{file.name}")
+                file.unlink()
         finally:
             run("umount", root)
+
+    def _follow_recipe(self, root):
+        """First what rpi-image-gen's own layers make of the image's configuration."""
+        device = image.device()
+        user, groups = device["user1"], device["user1groups"]
+        (root / "etc/hostname").write_text(f"{device['hostname']}\n")
+        run("chroot", root, "useradd", "--create-home", "-s", "/bin/bash", "-G", groups, user)
+        if device["user1sudo"] == "nopasswd":
+            (root / "etc/sudoers.d/010_rpi-nopasswd").write_text(
+                f"{user} ALL=(ALL) NOPASSWD: ALL\n"
+            )
+        (root / "boot/firmware/config.txt").write_text("[pi4]\n")
+        shutil.copy(package("amd64"), self.folder / "palmgate.deb")
+        run("unshare", "--net", "sh", image.RECIPE / "customize.sh", root, cwd=self.folder)
+
+    def _add_rig(self, root):
+        shutil.copy(package("amd64"), root / "opt/palmgate.deb")
+        for part in ("appliance/guest", "hardware"):
+            shutil.copytree(REPOSITORY / "tests" / part, root / "opt/tests" / part)
+        shutil.copy(GUEST / "rig.service", root / "etc/systemd/system")
+        run("chroot", root, "systemctl", "enable", "rig.service")
 
     def boot(self, with_screen=False):
         folder = self.folder

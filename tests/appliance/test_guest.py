@@ -6,6 +6,7 @@ The tests run in order, and each leaves the door working for the next.
 import json
 import os
 import re
+import shlex
 import signal
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import cv2
 import numpy as np
 import pytest
 
+from appliance import image
 from appliance.machines import REPOSITORY, run
 from appliance.qemu import PEGS, Guest
 from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
@@ -45,8 +47,7 @@ def guest(tmp_path_factory):
         width_px = 960
         height_px = 720
         """
-    files = {"palmgate-setup.toml": setup.replace("\n", "\r\n").encode(), "config.txt": b"[pi4]\n"}
-    guest = Guest(folder, files)
+    guest = Guest(folder, {"palmgate-setup.toml": setup.replace("\n", "\r\n").encode()})
     try:
         boot(guest)
         yield guest
@@ -73,6 +74,15 @@ def processes(guest):
     _, listed = guest.ask("run", "pgrep -a -u palmgate")
     found = re.findall(r"^(\d+) .* -m palmgate(?:\.service\.(\w+)_process)?", listed, re.MULTILINE)
     return {name or "main": int(pid) for pid, name in found}
+
+
+def installer(guest, command, status=0):
+    """As the image's own user, over SSH within the guest."""
+    device = image.device()
+    guest.sh(f"umask 077; echo '{(guest.folder / 'key').read_text()}' > /tmp/key")
+    ssh = "ssh -i /tmp/key -o StrictHostKeyChecking=no -o LogLevel=error -o BatchMode=yes"
+    login = f"{device['user1']}@{device['hostname']}.local"
+    return guest.sh(f"{ssh} {login} {shlex.quote(command)}", status)
 
 
 def sign_in(guest):
@@ -109,7 +119,11 @@ def attempt(guest, exhibit, **options):
 def test_the_first_boot_makes_the_keys_and_wipes_the_setup_file(guest):
     assert guest.state_as_installed == []
     assert guest.sh("stat -c '%U %a' /var/lib/palmgate/master.key") == "palmgate 600\n"
-    assert guest.sh("ls /boot/firmware").split() == ["config.txt", "palmgate-setup-result.txt"]
+    assert guest.sh("ls /boot/firmware").split() == [
+        "config.txt",
+        "palmgate-setup-result.txt",
+        "palmgate-setup.example.toml",
+    ]
     guest.sh("sync")
     partition = (guest.folder / "boot").read_bytes()
     assert CODE.encode() not in partition and WIFI.encode() not in partition
@@ -118,10 +132,22 @@ def test_the_first_boot_makes_the_keys_and_wipes_the_setup_file(guest):
     assert guest.relay() == []
 
 
-def test_the_installers_ssh_key_signs_in(guest):
-    guest.sh(f"umask 077; echo '{(guest.folder / 'key').read_text()}' > /tmp/key")
-    ssh = "ssh -q -i /tmp/key -o StrictHostKeyChecking=no installer@127.0.0.1 sudo -n id -un"
-    assert guest.sh(ssh).splitlines()[0] == "root"
+def test_the_installer_signs_in_by_the_kiosks_name_and_may_use_sudo(guest):
+    assert installer(guest, "sudo id -un") == "root\n"
+    assert "Serving on" in installer(guest, "journalctl -u palmgate")
+    assert "use sudo" in installer(guest, "palmgate people list", status=2)
+    assert "running" in installer(guest, "sudo palmgate status")
+
+
+def test_the_installer_has_every_program_that_the_manual_names(guest):
+    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
+    scripts = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL) + re.findall("`(sudo .*?)`", manual)
+    lines = re.sub(r"#.*|\\\n", "", "\n".join(scripts))
+    programs = set(re.findall(r"(?:^|\| |(?<=sudo ))([a-z][\w-]*)", lines, re.MULTILINE))
+    assert programs >= {"sudo", "curl", "openssl", "reboot"}
+    for program in programs - {"make", "mosquitto_pub"}:  # which are for other machines
+        guest.sh(f"command -v {program} || ! echo {program} is missing")
+    assert "/dev/video9" in installer(guest, "v4l2-ctl --list-devices")
 
 
 def test_the_units_are_valid_and_hardened(guest):
@@ -197,11 +223,13 @@ def test_a_backup_reaches_the_stick_and_restores_elsewhere(guest, tmp_path):
         palmgate("--state", state, "restore", tmp_path / "backup", env=passphrase).returncode == 0
     )
     assert "007" in palmgate("--state", state, "people", "list").stdout
+    installer(guest, f"sudo PALMGATE_PASSPHRASE={PASSWORD} palmgate autobackup /media/palmgate")
+    assert len(guest.admin("GET", "stick?kind=backups")) == 2
     guest.admin("PUT", "backup/automatic", {"passphrase": PASSWORD})
 
 
 def test_the_doctor_finds_nothing_wrong(guest):
-    findings = map(json.loads, guest.sh("palmgate doctor --json").splitlines())
+    findings = map(json.loads, installer(guest, "sudo palmgate doctor --json").splitlines())
     assert {finding["check"] for finding in findings if finding["verdict"] != "ok"} == set()
 
 
@@ -276,9 +304,10 @@ def test_the_integrations_get_their_devices_and_credentials_in_the_sandbox(guest
         wiegand = [4, 27]
         """
     for name in ("mqtt", "metrics"):
-        guest.sh(f"echo {token} | install -D -m 600 /dev/stdin /etc/credstore/palmgate.{name}")
+        store = f"sudo install -D -m 600 /dev/stdin /etc/credstore/palmgate.{name}"
+        installer(guest, f"echo {token} | {store}")
     guest.sh(f"cp -p {settings} /tmp/saved; echo '{added}' >> {settings}")
-    guest.sh("systemctl restart palmgate")
+    installer(guest, "sudo systemctl restart palmgate")
     guest.until(lambda: guest.faults() == ["mqtt", "panel"])
     sign_in(guest)
     warnings = guest.admin("GET", "health")["status"]["warnings"]
@@ -293,7 +322,7 @@ def test_the_drivers_keep_their_contract_on_kernel_devices(guest):
         "systemctl stop palmgate && modprobe vivid node_types=0x1 num_inputs=1 && modprobe vimc"
     )
     suite = "/usr/lib/palmgate/bin/python -m pytest -v /opt/tests/hardware/test_contract.py"
-    output = guest.sh(f"PALMGATE_KERNEL_DEVICES=1 {suite}")
+    output = guest.sh(f"PYTHONPATH=/opt/pytest PALMGATE_KERNEL_DEVICES=1 {suite}")
     print(output)
     assert all(f"[{device}] PASSED" in output for device in ("gpio-sim", "vivid", "vimc"))
 
@@ -303,7 +332,7 @@ def test_removal_and_upgrade_keep_the_site(guest):
     guest.sh("dpkg --purge palmgate && test ! -e /usr/lib/palmgate")
     assert guest.sh("cd /var/lib/palmgate && sha256sum master.key palmgate.db keys/*") == before
     for _ in ("install", "upgrade"):
-        guest.sh("dpkg --install /root/palmgate.deb")
+        guest.sh("dpkg --install /opt/palmgate.deb")
         wait_for_service(guest)
     sign_in(guest)
     assert attempt(guest, Exhibit(frame(ALICE))) == ("granted", "007")

@@ -3,17 +3,17 @@
 import re
 
 import pytest
-import yaml
 
+from appliance import image
+from appliance.image import RECIPE
 from appliance.machines import REPOSITORY, package, run
+from palmgate_systemd.remote_access import LOGIN
 
-pytestmark = pytest.mark.appliance
-RECIPE = REPOSITORY / "systemd/image"
 AARCH64 = 183  # its number in an ELF header
 
 
 def test_the_config_names_our_layer_and_no_secret():
-    config = yaml.safe_load((RECIPE / "config/palmgate.yaml").read_text())
+    config = image.config()
     layer = (RECIPE / "layer/palmgate.yaml").read_text()
     header = re.match(r"# METABEGIN\n(.*)# METAEND\n", layer, re.DOTALL)[1]
     fields = dict(re.findall(r"# X-Env-Layer-(\w+): (.*)", header))
@@ -24,12 +24,16 @@ def test_the_config_names_our_layer_and_no_secret():
 
 
 def test_the_layer_brings_all_that_the_package_recommends():
-    layer = yaml.safe_load((RECIPE / "layer/palmgate.yaml").read_text())["mmdebstrap"]
-    recommended = run("dpkg-deb", "--field", package("arm64"), "Recommends").strip().split(", ")
-    assert set(recommended) <= set(layer["packages"])
+    assert image.relations("Recommends") <= image.packages()
     run("sh", "-n", RECIPE / "customize.sh")
 
 
+def test_the_user_whom_the_setup_file_lets_in_keeps_sudo():
+    assert image.device()["user1"] == LOGIN
+    assert "sudo" in image.packages()
+
+
+@pytest.mark.appliance
 def test_the_package_is_all_arm64_and_holds_nothing_of_a_site_or_its_builder(tmp_path):
     run("dpkg-deb", "--extract", package("arm64"), tmp_path)
     assert [folder.name for folder in tmp_path.iterdir()] == ["usr"]

@@ -58,12 +58,18 @@ class Invocation:
         finish_removals(site)
         return site
 
+    def _require_access(self) -> None:
+        if self.state.is_dir() and not os.access(self.state, os.R_OK | os.X_OK):
+            raise StateError(f"{self.state} belongs to another user: use sudo")
+
     def require_site(self) -> None:
+        self._require_access()
         if not state_exists(self.state):
             raise StateError(f"{self.state} holds no site: enroll someone first, or give --state")
 
     @contextmanager
     def site(self, *, create: bool = False) -> Iterator[Caller]:
+        self._require_access()
         make_state_folder(self.state) if create else self.require_site()
         with connect(self.state, self.open_site) as call:
             yield call
@@ -71,6 +77,7 @@ class Invocation:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Hold the state's lock, which a running daemon rules out."""
+        self._require_access()
         make_state_folder(self.state)
         with closing(StateLock(self.state)) as lock:
             if line := wait_for_turn(self.state, lock):

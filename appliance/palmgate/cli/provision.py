@@ -50,7 +50,11 @@ def _apply(invocation: Invocation, setup: Setup, boot: Path) -> Iterator[str]:
         settings, text = merged_settings(invocation.settings_file, setup.settings)
     except ValidationError as error:
         raise SettingsError(f"settings.{describe(error)}") from error
-    for wanted, program, package in ((setup.wifi, "iwd", "iwd"), (setup.ssh_key, "sshd", "ssh")):
+    for wanted, program, package in (
+        (setup.wifi, "iwd", "iwd"),
+        (setup.ssh_key, "sshd", "ssh"),
+        (setup.ssh_key, "sudo", "sudo"),
+    ):
         if wanted and not remote_access.is_installed(program):
             raise PalmgateError(f"the setup file needs the package {package}, which is missing")
 

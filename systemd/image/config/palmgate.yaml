@@ -5,6 +5,8 @@ device:
   layer: rpi5
   hostname: palmgate
   user1: installer  # with no password and no key, until the setup file gives one
+  user1sudo: nopasswd  # the default would purge sudo
+  user1groups: adm,video  # for journalctl and v4l2-ctl
 
 image:
   name: palmgate

@@ -7,14 +7,32 @@
 # METAEND
 ---
 mmdebstrap:
+  # All that the kiosk and its manual rely on, even if another layer brings it too.
+  # The test guest is built from this list.
   packages:
+    # The system and its network. Avahi gives it names in .local.
+    - avahi-daemon
+    - ca-certificates
+    - dbus
+    - iwd
+    - libnss-mdns
+    - openssh-server
+    - systemd-sysv
+    - systemd-timesyncd
+    # The screen and the ribbon camera
     - cage
     - chromium
     - fonts-dejavu-core
     - libgl1-mesa-dri
     - python3-picamera2
     - seatd
-    - v4l-utils
     - xwayland
+    # The installer's tools
+    - curl
+    - nano
+    - openssl
+    - procps
+    - sudo
+    - v4l-utils
   customize-hooks:
     - sh customize.sh "$1"

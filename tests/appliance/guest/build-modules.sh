@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs inside the guest's root. Debian's kernel lacks these three test devices.
+# Runs in a root that has a compiler and the guest's kernel. Debian's kernel lacks these three test devices.
 set -eu
 release=$(ls /lib/modules)
 cd /usr/src
@@ -18,5 +18,3 @@ for folder in drivers/gpio drivers/media/test-drivers/vimc modules/v4l2loopback;
     make -s -j2 -C "/lib/modules/$release/build" M="$PWD/$folder" CONFIG_VIDEO_VIMC=m modules
     cp "$folder"/*.ko "/lib/modules/$release/extra"
 done
-depmod "$release"
-rm -r /usr/src/*
