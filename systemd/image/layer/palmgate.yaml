@@ -16,6 +16,7 @@ mmdebstrap:
     - dbus
     - iwd
     - libnss-mdns
+    - libnss-myhostname
     - openssh-server
     - systemd-sysv
     - systemd-timesyncd
