@@ -136,7 +136,7 @@ def test_the_installer_signs_in_by_the_kiosks_name_and_may_use_sudo(guest):
     assert installer(guest, "sudo id -un") == "root\n"
     assert "Serving on" in installer(guest, "journalctl -u palmgate")
     assert "use sudo" in installer(guest, "palmgate people list", status=2)
-    assert "running" in installer(guest, "sudo palmgate status")
+    assert "running" in installer(guest, "sudo palmgate status", status=1)  # with warnings
 
 
 def test_the_installer_has_every_program_that_the_manual_names(guest):
@@ -178,6 +178,7 @@ def test_commissioning_turns_liveness_on(guest):
         guest.admin(method, f"commissioning{name}", body)
 
     step("POST", "")
+    guest.ask("watch", "/api/admin/commissioning", guest.token)
     step("POST", "/light", Exhibit(sheet_of_paper(), Material.PRINT))
     step("POST", "/background", EMPTY)
     step("PUT", "/pegs", body={"points": [(0.25, 0.5), (0.75, 0.5)], "first_to_last_mm": 160})

@@ -77,6 +77,15 @@ class Requests:
         except (OSError, http.client.HTTPException) as error:
             return 0, str(error)
 
+    def watch(self, path, token):
+        """Ask each second, as a page does, until it is refused."""
+
+        def ask():
+            while self.http("GET", path, None, token)[0] == 200:
+                time.sleep(1)
+
+        threading.Thread(target=ask, daemon=True).start()
+
     def show(self, pictures):
         global scene
         scene = {lit: list(map(base64.b64decode, takes)) for lit, takes in pictures.items()}
