@@ -16,9 +16,10 @@ import httpx
 import numpy as np
 
 from palmgate.recognition.pipeline import acquire
+from palmgate.service import backup
 from palmgate.service.enrollment import Enrollee, enroll
 from palmgate.service.log import LogFilter, log_records
-from palmgate.service.privacy import finish_removals
+from palmgate.service.removal import finish_removals
 from palmgate.service.scanner import Reading, lit_hand
 from palmgate.service.site import Site
 from palmgate.settings import Settings
@@ -90,9 +91,6 @@ class FakeClock:
     def uptime_s(self):
         return self.uptime
 
-    def vouched(self):
-        return self.synchronized
-
     def sources(self):
         return ["network"] * self.synchronized
 
@@ -129,6 +127,12 @@ def configure(site, **sections):
 
 def logged(site, event):
     return [(each.person, each.reason) for each in log_records(site, LogFilter(event=event))]
+
+
+def back_up(site, file, passphrase="passphrase"):
+    with file.open("w+b") as output:
+        backup.back_up(site, output, passphrase, "test")
+    return file
 
 
 def enroll_generated(site, person_id, seed, name=None, **scene):

@@ -2,15 +2,19 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from charset_normalizer import from_bytes
 
 from palmgate.errors import PalmgateError
+from palmgate.store.files import give_to_owner
 
 MAX_TABLE_BYTES = 20_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Excel's three ways to save text in Western countries
@@ -19,8 +23,21 @@ DELIMITERS = ",;\t|"
 FOR_EXCEL = "utf-8-sig"  # without the BOM, it garbles accents
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
-Row = dict[str, str]
+
+class Row(dict[str, str]):
+    """By column. A cell that the file does not have reads as empty."""
+
+    # The columns whose cells are missing, or may be cut off by the end of the file.
+    unsure: Sequence[str] = ()
+
+
 Table = list[tuple[int, Row]]
+
+
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+    lines: list[str]
 
 
 class TableError(PalmgateError):
@@ -52,17 +69,24 @@ def parse_table(
     text = str(decoded).removeprefix("\ufeff")
     for delimiter in DELIMITERS:
         records = _records(file, text, delimiter)
-        for _, cells in records:
-            header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
+        for record in records:
+            header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in record.cells]
             if set(required) <= set(header):
-                return _rows(file, header, records)
+                return _rows(file, header, records, delimiter)
     raise TableError(f"{file}: no header row with the columns {', '.join(required)}")
 
 
 def write_table(
     file: Path, header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = FOR_EXCEL
 ) -> None:
-    with file.open("w", encoding=encoding, newline="") as output:
+    """Only its owner can read it, also if a file of that name was there."""
+    with open(
+        file, "w", encoding=encoding, newline="", opener=partial(os.open, mode=0o600)
+    ) as output:
+        if file.is_file():  # and not a pipe or a terminal
+            give_to_owner(file)
+            with suppress(PermissionError):  # a FAT stick has no modes
+                file.chmod(0o600)
         write_rows(output, header, rows)
 
 
@@ -82,22 +106,47 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _records(file: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _records(file: str, text: str, delimiter: str) -> Iterator[_Record]:
+    lines, first = list(io.StringIO(text, newline="")), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield reader.line_num, [_from_text(cell.strip()) for cell in cells]
+                cleaned = [_from_text(cell.strip()) for cell in cells]
+                yield _Record(first + 1, cleaned, lines[first : reader.line_num])
+            first = reader.line_num
     except csv.Error as error:
-        raise TableError(f"{file}, line {reader.line_num}: {error}") from error
+        raise TableError(f"{file}, line {first + 1}: {error}; is a quote left open?") from error
 
 
-def _rows(file: str, header: list[str], records: Iterator[tuple[int, list[str]]]) -> Table:
+def _rows(file: str, header: list[str], records: Iterator[_Record], delimiter: str) -> Table:
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise TableError(f"{file}: the column {twice[0]} appears twice")
     rows = []
-    for line, cells in records:
+    for record in records:
+        line, cells, lines = record
+        if _has_stray_quote(record, delimiter, len(header)):
+            raise TableError(f"{file}, line {line}: a quote is opened, and not closed in its cell")
         if any(cells[len(header) :]):
             raise TableError(f"{file}, line {line}: more cells than the header has columns")
-        rows.append((line, dict(zip(header, cells + [""] * len(header), strict=False))))
+        row = Row(zip(header, cells + [""] * len(header), strict=False))
+        row.unsure = [name for name in header[len(cells) :] if name]
+        if not lines[-1].endswith(("\n", "\r")):
+            if row.unsure:
+                raise TableError(f"{file}, line {line}: the file ends in the middle of this row")
+            row.unsure = header[len(cells) - 1 : len(cells)]
+        rows.append((line, row))
     return rows
+
+
+def _has_stray_quote(record: _Record, delimiter: str, width: int) -> bool:
+    """A cell may rightly span lines, as an address does. An open quote swallows whole rows."""
+    lines = record.lines
+    if '"' not in lines[0]:
+        return False
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        # Within one line, text after a closing quote is only untidy.
+        return len(lines) > 1 or "end of data" in str(error)
+    return len(lines) > 1 and all(line.count(delimiter) == width - 1 for line in lines)

@@ -23,9 +23,6 @@ class SystemClock:
         """Monotonic, but counting time asleep."""
         return time.clock_gettime(time.CLOCK_BOOTTIME)
 
-    def vouched(self) -> bool:
-        return bool(self.sources())
-
     def sources(self) -> list[str]:
         checks = {"network": _from_network, "battery": _from_battery}
         return [name for name, keeps_time in checks.items() if keeps_time()]

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from palmgate.access.clock import ClockReading, Moment, judge_clock
+from palmgate.access.clock import ClockMemory, ClockReading, Moment, judge_clock
 from palmgate.access.lockout import MAX_SUBJECTS, Limit, Lockouts
 from palmgate.access.policy import Circumstances, Rights, refusal
 from palmgate.access.schedule import ScheduleError, Window
@@ -13,7 +13,7 @@ BERLIN = ZoneInfo("Europe/Berlin")
 
 def judged(utc, holidays=(), with_hand=True, **rights):
     at = datetime.fromisoformat(f"{utc}Z")
-    now = Circumstances(Moment(at, True, at), BERLIN, holidays)
+    now = Circumstances(Moment(at, True, at, at), BERLIN, holidays)
     return refusal(Rights(**rights), now, with_hand=with_hand)
 
 
@@ -85,8 +85,10 @@ def test_dates_include_both_ends_in_the_sites_zone():
 def test_which_clocks_are_trusted(boot, wall_hours, uptime_hours, vouched, trusted):
     last = ClockReading(datetime(2027, 1, 4, tzinfo=UTC), "same", 0, vouched=True)
     wall = last.wall + timedelta(hours=wall_hours)
-    moment = judge_clock(last, ClockReading(wall, boot, 3600 * uptime_hours, vouched))
-    assert moment == Moment(wall, trusted, wall if trusted else last.wall)
+    now = ClockReading(wall, boot, 3600 * uptime_hours, vouched)
+    moment, _ = judge_clock(ClockMemory.starting_at(last), now)
+    steady = last.wall + timedelta(hours=uptime_hours)
+    assert moment == Moment(wall, trusted, wall if trusted else steady, steady)
 
 
 def test_only_recent_failures_add_up_to_a_pause():

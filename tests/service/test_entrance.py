@@ -6,7 +6,7 @@ import pytest
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError
 from palmgate.errors import PalmgateError
-from palmgate.service import groups, operations, people, privacy
+from palmgate.service import groups, operations, people, rebuilding, removal
 from palmgate.service.entrance import Entrance
 from palmgate.service.log import LogFilter, log_records
 from palmgate_hardware.errors import DeviceError
@@ -22,6 +22,7 @@ from support import (
     logged,
     open_site,
     reading,
+    sql,
 )
 
 
@@ -114,7 +115,7 @@ def test_hand_then_pin(at_door, site, clock):
     assert at_door.door.orders == []
     assert [at_door.hand(ALICE), at_door.pin("1234")] == ["need_pin", "007"]
     at_door.hand(ALICE)
-    privacy.remove_person(site, "007", "test")
+    removal.remove_person(site, "007", "test")
     assert at_door.pin("1234") == "unknown_id"
     assert at_door.door.orders == [5]
 
@@ -257,3 +258,72 @@ def test_the_log_says_granted_only_if_the_relay_fired(at_door, site, monkeypatch
     monkeypatch.setattr(at_door.door, "unlock", fail)
     assert at_door.hand(ALICE) == "fault: no answer"
     assert (logged(site, "granted"), logged(site, "denied")) == ([], [(None, "fault: no answer")])
+
+
+@pytest.mark.parametrize("no_hand_until", [None, date.max])
+@pytest.mark.parametrize(
+    ("details", "reason"),
+    [
+        ({"valid_until": date(2027, 1, 3)}, "expired"),
+        ({"suspended": True}, "suspended"),
+        ({"group": "Nights"}, "outside_hours"),
+    ],
+)
+def test_a_card_that_may_not_come_is_logged_with_the_real_reason(
+    at_door, site, details, reason, no_hand_until
+):
+    groups.set_group(site, "Nights", ["mon-sun 22:00-06:00"], "test")
+    at_door.edit(no_hand_until=no_hand_until, **details)
+    assert at_door.card("90-324") == at_door.card("unknown") == "need_hand"
+    assert at_door.pin("1234", "007") == reason
+    assert logged(site, "denied") == [("007", reason), (None, "unknown_card"), ("007", reason)]
+
+
+def test_a_last_day_passes_while_the_clock_is_untrusted_and_that_is_a_fault(at_door, state, clock):
+    at_door.edit(valid_until=date(2027, 1, 6))
+    for expected in ("007", "007", "expired"):
+        at_door.site.note(clock=at_door.site.clock.save)
+        at_door.site.close()
+        clock.reboot(datetime(1970, 1, 1, tzinfo=UTC), synchronized=False)
+        at_door = Visitor(open_site(state, clock))
+        at_door.site.is_simulated = True
+        clock.advance(days=1)
+        assert at_door.hand(ALICE) == expected
+    with closing(at_door.site) as site:
+        assert "clock" in site.faults
+        operations.confirm_clock(site, "test")
+        at_door.entrance.tick()
+        assert "clock" not in site.faults
+
+
+def test_no_flood_of_alarms_hides_a_duress_alarm(site):
+    flood = [site.happening("alarm", "door", reason="held open")] * 2001
+    duress = site.happening("alarm", "door", "007", "duress")
+    site.note(*flood, duress, *flood, duress)
+    alarms = operations.open_alarms(site)
+    assert [n for n, alarm in enumerate(alarms) if alarm.reason == "duress"] == [0, 2000]
+    operations.acknowledge_alarms(site, alarms[-1].seq, "test")
+    assert operations.open_alarms(site) == []
+
+
+def test_a_new_pin_ends_the_pause_on_the_old(at_door, site):
+    at_door.edit(no_hand_until=date.max)
+    assert [at_door.pin("0000", "007") for _ in range(6)][-1] == "locked_out"
+    people.set_pin(site, "007", "5678", False, "test")
+    assert at_door.pin("5678", "007") == "007"
+
+
+def test_after_an_upgrade_cards_work_at_once_and_hands_return_by_their_last_use(
+    at_door, site, state, clock, monkeypatch
+):
+    at_door.edit(no_hand_until=date.max)
+    clock.advance(days=1)
+    at_door.hand(BOB)
+    sql(state, "UPDATE hands SET model_version = 0")
+    monkeypatch.setattr(rebuilding, "BATCH_S", 0)
+    site.hands.load_current()
+    assert [at_door.card("90-324"), at_door.hand(BOB)] == ["007", "updating"]
+    rebuilding.rebuild_some(site)
+    assert [at_door.hand(BOB), at_door.hand(ALICE)] == ["7", "updating"]
+    assert [at_door.id("007"), at_door.hand(ALICE)] == ["need_hand", "007"]
+    assert sql(state, "SELECT count(*) FROM hands WHERE model_version = 0") == [(0,)]

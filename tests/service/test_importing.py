@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 
 from palmgate.access.details import Details
-from palmgate.errors import PalmgateError
-from palmgate.service import groups, people
-from palmgate.service.importing import import_people
+from palmgate.errors import PalmgateError, UnconfirmedError
+from palmgate.service import groups, people, staff
+from palmgate.service.importing import ImportOptions, import_people
 from palmgate.service.member_list import REQUIRED_COLUMNS, read_members
 from palmgate.tables import parse_table
 from support import contents
@@ -19,8 +19,8 @@ def members(text, encoding="utf-8", order=None):
     return read_members(table, "list.csv", order)
 
 
-def run(site, text, dry_run=False, suspend_missing=False):
-    return import_people(site, members(text), dry_run, suspend_missing, "test")
+def run(site, text, **options):
+    return import_people(site, members(text), ImportOptions(**options), "test")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -31,7 +31,7 @@ def run(site, text, dry_run=False, suspend_missing=False):
         "sep=;\r\nMembers, March;;;;\r\n\r\nValid Until;NAME;Card;Id;Group;\r\n"
         "31.03.2027;Müller, Zoë;00123;0042;Staff;\r\n;;;;;\r\n;José;;43\r\n",
         "ID\tName\tGroup\tCard\tvalid-until\tPhone\n"
-        '="0042"\t Müller, Zoë \tStaff\t00123\t3/31/27\t1\n43\tJosé',
+        '="0042"\t Müller, Zoë \tStaff\t00123\t3/31/27\t1\n43\tJosé\n',
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(text, encoding):
@@ -101,7 +101,7 @@ def test_another_date_or_an_option_settles_an_ambiguous_one():
 def test_a_bad_row_is_named_and_nothing_is_imported(site, state, row, named):
     groups.set_group(site, "Staff", ["mon 08:00-09:00"], "test")
     people.edit_person(site, "7", Details(card="66"), "test")
-    before, text = contents(state), f"id,name,group,card,valid_from,valid_until\n1,A,,55\n{row}"
+    before, text = contents(state), f"id,name,group,card,valid_from,valid_until\n1,A,,55\n{row}\n"
     with pytest.raises(PalmgateError, match=f"list.csv, line 3: .*{named}"):
         run(site, text)
     assert contents(state) == before
@@ -136,3 +136,73 @@ def test_the_monthly_list_updates_suspends_and_brings_back(site, state):
         ("1", False),
         (None, True),
     ]
+
+
+WHOLE = (
+    "id,name,group,valid_until\n1,Ada,Day,2026-06-30\n2,Bo,Day,2026-06-30\n3,Cy,Day,2027-06-30\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (WHOLE.replace("Bo", '"Bo'), 3),
+        (WHOLE.replace("Cy", '"Cy'), 4),
+        (WHOLE.replace("Bo", '"Bo').replace("Cy", '"Cy'), 3),
+        (WHOLE.replace("Bo", '"Bo').replace("Cy", 'Cy"'), 3),
+        (WHOLE.replace("Bo,Day,2026-06-30", "Bo"), 3),
+        *((WHOLE[:-cut], 4) for cut in range(2, len("Cy,Day,2027-06-30\n") + 1)),
+    ],
+)
+def test_a_stray_quote_or_a_cut_names_its_line_and_changes_nothing(site, state, text, line):
+    run(site, WHOLE)
+    before = contents(state)
+    with pytest.raises(PalmgateError, match=f"list.csv, line {line}: "):
+        run(site, text)
+    assert contents(state) == before
+
+
+def test_cells_that_span_lines_and_a_missing_last_line_break_are_no_fault(site):
+    run(site, WHOLE)
+    assert run(site, WHOLE.strip()).unchanged == 3
+    text = 'id,name,address\n1,Ada,"1 Main St,\nTown"\n3,"Cy" ,\n2,Bo,"a ""b""\n\nc"'
+    assert run(site, text).unchanged == 3
+
+
+def numbered(count, header="id,name", cells=""):
+    return header + "".join(f"\n{100 + n},Member{cells}" for n in range(count)) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "effect"),
+    [
+        (numbered(3), "shut out 99 of 102"),
+        (numbered(100, "id,name,valid_until", ","), "clear the group or dates of 100 of 100"),
+        (numbered(100, "id,name,valid_until", ",2020-01-01"), "shut out 102 of 102"),
+    ],
+)
+def test_a_sweeping_import_waits_for_confirmation(site, state, text, effect):
+    run(site, numbered(100, "id,name,valid_until", ",2030-01-01"))
+    before = contents(state)
+    assert effect in run(site, text, suspend_missing=True, dry_run=True).sweeping
+    with pytest.raises(UnconfirmedError, match=effect):
+        run(site, text, suspend_missing=True)
+    assert contents(state) == before
+    run(site, text, suspend_missing=True, confirmed=True)
+    assert contents(state) != before
+
+
+def test_a_months_usual_leavers_need_no_confirmation(site):
+    run(site, numbered(100))
+    assert len(run(site, numbered(95), suspend_missing=True).suspended) == 7
+
+
+def test_an_import_never_shuts_out_its_runner_or_the_last_admin_and_asks_about_others(site):
+    for admin in ("007", "7"):
+        staff.set_role(site, admin, "admin", "a password", "test")
+    with pytest.raises(UnconfirmedError, match="the admin 007"):
+        run(site, "id,name\n1,A\n", suspend_missing=True, run_by="7")
+    done = run(site, "id,name\n1,A\n", suspend_missing=True, run_by="7", confirmed=True)
+    assert (done.suspended, done.spared) == (["007"], ["7"])
+    assert run(site, "id,name,valid_until\n7,Bob,2028-01-01\n").spared == ["7"]
+    assert people.get_person(site, "7").valid_until is None

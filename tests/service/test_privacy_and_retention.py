@@ -2,21 +2,28 @@ import io
 import json
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from palmgate.service import backup, operations, people, privacy, recognizing
+from palmgate.errors import UnconfirmedError
+from palmgate.service import backup, operations, people, privacy, recognizing, removal
+from palmgate.service.checkup import check_site
+from palmgate.service.configuring import change_settings
 from palmgate.service.entrance import Entrance
 from palmgate.service.housekeeping import keep_house
 from palmgate.service.log import LogFilter, check_log, log_records
 from palmgate.service.restoring import recover_snapshot, restore_backup
+from palmgate.service.retention import confirm_retention
+from palmgate.store.archive import write_archive
 from palmgate.store.snapshots import list_snapshots
 from support import (
     ALICE,
     BOB,
     FakeDoor,
+    back_up,
     configure,
     contents,
     frame,
@@ -46,15 +53,13 @@ def test_removal_leaves_no_byte_of_the_person_anywhere(state, tmp_path):
     traces = traces_of_alice(state)
     with closing(open_site(state)) as site:
         site.state.snapshots.take("old")
-        file = shutil.move(
-            state / backup.prepare_backup(site, "passphrase", "test"), tmp_path / "b"
-        )
+        file = back_up(site, tmp_path / "b")
     restore_backup(state, file, "passphrase", "test")  # which sets a whole copy aside
     with closing(open_site(state)) as site:
         site.state.snapshots.take("new")
         assert recognizing.identify(site, hand(ALICE)).person == "007"
         assert len(found(state, traces)) == 4
-        privacy.remove_person(site, "007", "test")
+        removal.remove_person(site, "007", "test")
         assert found(state, traces) == set()
         (bobs,) = site.hands.gallery.index.keys
         assert set(site.hands._models) <= {bobs}
@@ -66,9 +71,9 @@ def test_no_old_copy_of_the_database_revives_someone_removed(state, tmp_path):
     with closing(open_site(state)) as site:
         people.set_pin(site, "007", "1234", False, "test")
         kept_elsewhere = shutil.copy(site.state.snapshots.take("old"), tmp_path)
-        privacy.remove_person(site, "007", "test")
+        removal.remove_person(site, "007", "test")
     for put_back in (
-        lambda: recover_snapshot(state),
+        lambda: recover_snapshot(state, "test", confirmed=True),
         lambda: shutil.copy(kept_elsewhere, state / "palmgate.db"),
     ):
         put_back()
@@ -156,15 +161,122 @@ def test_automatic_backups_are_bounded_and_warn_when_overdue(site, tmp_path, clo
         assert not stick.exists()
 
 
-@pytest.mark.parametrize("wrong_year", [2021, 2072])
-def test_a_mistyped_year_that_is_put_right_costs_no_hand_and_no_log(site, clock, wrong_year):
+@pytest.mark.parametrize(
+    "typed",
+    [["2021-01-04", "2027-01-04"], ["2072-01-04", "2027-01-04"], ["2029-01-03", "2029-03-01"]],
+)
+def test_no_mistyped_date_erases_anything_early_or_keeps_it_for_good(site, state, clock, typed):
+    (state / "previous/1").mkdir(parents=True)
     keep_house(site)
-    right = clock.time
-    for typed in (right.replace(year=wrong_year), right):
-        clock.time = typed
+    for day in typed:
+        clock.time = datetime.fromisoformat(f"{day}T12:00Z")
         operations.confirm_clock(site, "admin")
+        if day == typed[0]:
+            assert Entrance(site, FakeDoor()).present_hand(reading(frame(ALICE))).person == "007"
         keep_house(site)
-    clock.advance(days=31)
+    assert (state / "previous/1").exists()
+    for days, hands, entries in [(31, 2, 1), (333, 2, 1), (2, 0, 1), (31, 0, 0)]:
+        clock.advance(days=days)
+        keep_house(site)
+        assert (operations.status(site).hands, len(logged(site, "granted"))) == (hands, entries)
+    assert not (state / "previous/1").exists()
+
+
+@pytest.mark.parametrize(("synchronized", "hands"), [(True, 0), (False, 2)])
+def test_time_switched_off_counts_only_if_the_network_attests_it(site, clock, synchronized, hands):
+    configure(site, privacy={"purge_unused_days": 30})
+    for days in (0, 60):
+        clock.reboot(clock.time + timedelta(days), synchronized)
+        keep_house(site)
+    assert operations.status(site).hands == hands
+
+
+def test_lowering_a_limit_says_what_it_erases_and_waits(site, clock):
     keep_house(site)
-    assert operations.status(site).hands == 2
-    assert len(logged(site, "enrolled")) == 2
+    clock.advance(days=40)
+    changes = {"privacy.purge_unused_days": 30, "log.keep_days": 30}
+    with pytest.raises(UnconfirmedError, match="the hands of 2 people and 4 log entries"):
+        change_settings(site, changes, "test")
+    change_settings(site, {"privacy.purge_unused_days": 50}, "test")
+    configure(site, privacy={"purge_unused_days": 30})  # as in the file, where nobody can be asked
+    keep_house(site)
+    now = operations.status(site)
+    assert now.hands == 2
+    assert "the hands of 2 people" in now.warnings["limits"]
+    assert confirm_retention(site, True, "test") == "the hands of 2 people"
+    assert operations.status(site).hands == 0
+
+
+def test_damaged_hands_fail_the_checkup_and_rotate_no_whole_backup_out(
+    site, state, tmp_path, clock
+):
+    configure(site, backup={"keep": 1})
+    (stick := tmp_path / "stick").mkdir()
+    backup.plan_backups(site, stick, "passphrase", "test")
+    sql(state, "UPDATE sealed_parts SET data = zeroblob(length(data)) WHERE part = 'placements'")
+    database = check_site(site)[0]
+    assert (database.verdict, database.detail[-22:]) == ("failed", "007 (right), 7 (right)")
+    for _ in range(2):
+        clock.advance(days=1)
+        keep_house(site)
+    assert [file.stem[18:] for file in sorted(stick.iterdir())] == [
+        "000001-2027-01-04",
+        "000003-2027-01-06-damaged",
+    ]
+    assert "damage" in site.faults
+
+
+def test_a_master_key_overwritten_under_the_daemon_costs_neither_backups_nor_the_site(
+    site, state, tmp_path
+):
+    right = (state / "master.key").read_bytes()
+    (state / "master.key").write_bytes(bytes(32))
+    (new := tmp_path / "new").mkdir()
+    restore_backup(new, back_up(site, tmp_path / "b"), "passphrase", "test")
+    with closing(open_site(new)) as restored:
+        assert recognizing.identify(restored, hand(ALICE)).person == "007"
+    keep_house(site)
+    assert (state / "master.key").read_bytes() == right
+
+
+def test_a_backup_that_does_not_read_back_does_not_count(site, tmp_path, clock, monkeypatch):
+    def write_badly(output, *arguments):
+        write_archive(output, *arguments)
+        output.seek(5000)
+        output.write(bytes(512))
+
+    configure(site, backup={"keep": 1})
+    (stick := tmp_path / "stick").mkdir()
+    backup.plan_backups(site, stick, "passphrase", "test")
+    before = contents(stick)
+    monkeypatch.setattr(backup, "write_archive", write_badly)
+    clock.advance(days=1)
+    keep_house(site)
+    assert "does not read back" in site.faults["backup"]
+    assert contents(stick) == before
+    assert backup.backup_status(site).due
+
+
+def test_a_backup_under_way_has_no_copy_with_a_name_and_holds_up_no_removal(
+    site, state, tmp_path, monkeypatch
+):
+    traces, seen = traces_of_alice(state), []
+
+    def remove_meanwhile(*arguments):
+        seen.append(found(state, [b"Alice"]))
+        with ThreadPoolExecutor() as elsewhere:
+            seen.append(elsewhere.submit(removal.remove_person, site, "007", "boss").result())
+        seen.append(Entrance(site, FakeDoor()).present_hand(reading(frame(ALICE))).outcome)
+        write_archive(*arguments)
+
+    monkeypatch.setattr(removal, "COPY_PATIENCE_S", 0)
+    monkeypatch.setattr(backup, "write_archive", remove_meanwhile)
+    file = back_up(site, tmp_path / "b")
+    assert seen == [{"palmgate.db"}, False, "reject"]
+    removal.erase_removed(site)
+    assert found(state, traces) == set()
+    assert [each.actor for each in log_records(site, LogFilter(event="removed"))] == ["boss"]
+    (new := tmp_path / "new").mkdir()
+    restore_backup(new, file, "passphrase", "test")
+    with closing(open_site(new)) as restored:
+        assert [person.id for person in people.list_people(restored)] == ["7"]

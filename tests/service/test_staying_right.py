@@ -14,7 +14,7 @@ from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import HandsInMemory
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.tail import MAX_TIGHTENING, Tail
-from palmgate.service import adapting, operations, people, privacy, threshold_check
+from palmgate.service import adapting, operations, people, removal, threshold_check
 from palmgate.service.enrollment import add_hand
 from palmgate.service.entrance import Entrance
 from palmgate.service.matching import matching
@@ -80,7 +80,7 @@ def test_it_learns_once_a_day_and_is_erased_with_its_person(site):
     learned = parts(site)
     come(site, hand(ALICE, 11))
     assert parts(site) == learned
-    privacy.remove_person(site, "007", "test")
+    removal.remove_person(site, "007", "test")
     assert "adapted prototypes" not in dict(parts(site))
 
 
@@ -162,7 +162,7 @@ def test_alike_hands_tighten_the_threshold_and_only_an_admin_loosens_it(site, cl
     assert gallery.decide(probe, keys, gallery.no_hands(), just_enough).outcome == "reject"
 
     for number in range(6):
-        privacy.remove_person(site, f"alike {number}", "test")
+        removal.remove_person(site, f"alike {number}", "test")
     threshold_check.check_threshold(site, "test")
     with closing(open_site(site.state.folder)) as reopened:
         assert reopened.hands.gallery.tightening == MAX_TIGHTENING

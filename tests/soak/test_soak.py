@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ import cv2
 import pytest
 
 from palmgate.evaluation.bench.daemon import family, process_status
-from palmgate.service import backup, enrollment, privacy
+from palmgate.service import backup, enrollment, removal
 from palmgate.service.control import connect
 from support import ALICE, BOB, STRANGER, frame, placements, wait_until
 
@@ -40,9 +41,10 @@ def administer(state, done):
             guest = enrollment.Enrollee(f"guest {turn}", "I agree.")
             call(enrollment.enroll, guest, placements(GUESTS[turn % len(GUESTS)]), "soak")
             if turn >= 3:
-                call(privacy.remove_person, f"guest {turn - 3}", "soak")
+                call(removal.remove_person, f"guest {turn - 3}", "soak")
             if turn % 5 == 0:
-                (state / call(backup.prepare_backup, "a passphrase", "soak")).unlink()
+                with tempfile.TemporaryFile() as output:
+                    call(backup.back_up, output, "a passphrase", "soak")
             if done.wait(ADMIN_EVERY_S):
                 return turn + 1
     return 0

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import palmgate_migrations
-from palmgate.service import backup, people, recognizing
+from palmgate.service import people, recognizing
 from palmgate.service.log import check_log
 from palmgate.service.restoring import restore_backup
 from palmgate.store.archive import CHUNK_BYTES, BackupError, BackupKey, read_archive, write_archive
 from palmgate.store.snapshots import list_snapshots
-from support import ALICE, BOB, CAROL, contents, enroll_generated, hand, open_site, sql
+from support import ALICE, BOB, CAROL, back_up, contents, enroll_generated, hand, open_site, sql
 
 STATES = Path(__file__).parent / "states"
 
@@ -32,9 +32,7 @@ def test_a_state_of_every_schema_opens_and_matches(tmp_path, schema):
 @pytest.fixture
 def backup_file(state, tmp_path):
     with closing(open_site(state)) as site:
-        file = shutil.move(
-            state / backup.prepare_backup(site, "pässphrase", "test"), tmp_path / "b"
-        )
+        file = back_up(site, tmp_path / "b", "pässphrase")
         enroll_generated(site, "3", CAROL)
     return file
 

@@ -8,15 +8,18 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from palmgate.access.details import Details
+from palmgate.access.people import PersonError
 from palmgate.access.policy import Denial
-from palmgate.access.roles import NotSignedInError
+from palmgate.access.roles import NotSignedInError, TooManyTriesError
+from palmgate.service import people, removal, staff
 from palmgate.service.guard import Guard
 from palmgate.service.sessions import Sessions
 from palmgate.store.audit import Event
 from palmgate.vision.retry import RetryReason
 from palmgate.web.app import STATIC, kiosk_app
 from palmgate.web.guard import RequestGuard
-from support import ALICE, BOB, CAROL, error_line, frame, palmgate, wait_until
+from support import ALICE, BOB, CAROL, STRANGER, error_line, frame, palmgate, wait_until
 from web.screens import PASSWORD
 
 PUBLIC = {
@@ -33,7 +36,7 @@ FOR_ENROLLERS = {
     *("GET /person", "POST /person", "PATCH /person", "DELETE /person", "PUT /person/pin"),
     "POST /card",
     *("GET /enrollment", "POST /enrollment", "DELETE /enrollment", "POST /enrollment/another"),
-    *("POST /session", "DELETE /session"),
+    *("POST /enrollment/confirm", "POST /session", "POST /session/confirm", "DELETE /session"),
 }
 
 
@@ -262,3 +265,46 @@ def test_the_catalogs_cover_every_text_in_both_languages():
     used |= {f"retry.{code}" for code in RetryReason} | {f"event.{code}" for code in Event}
     used |= {f"reason.{code}" for code in [*Denial, *RetryReason]}
     assert used - english.keys() == set()
+
+
+def test_the_last_admin_cannot_be_shut_out_by_a_date_or_beside_an_expired_one(site):
+    for details in (Details(valid_until="2099-01-01"), Details(valid_from="2099-01-01")):
+        with pytest.raises(PersonError, match="last admin"):
+            people.edit_person(site, "007", details, "test")
+    staff.set_role(site, "7", "admin", PASSWORD, "test")
+    people.edit_person(site, "7", Details(valid_until="2020-01-01"), "test")
+    with pytest.raises(PersonError, match="last admin"):
+        removal.remove_person(site, "007", "test")
+    with pytest.raises(PersonError, match="last admin"):
+        staff.set_role(site, "007", None, None, "test")
+    people.edit_person(site, "7", Details(valid_until=None), "test")
+    removal.remove_person(site, "007", "test")
+
+
+def test_a_password_reset_by_setup_code_ends_the_pause(site):
+    guard = Guard(site)
+    screen, desk = Sessions(site, guard, "screen"), Sessions(site, guard, "desk")
+    for sessions, typed in [(screen, "007"), (desk, "007"), *((screen, n) for n in "abc")]:
+        for _ in range(5):
+            with pytest.raises(NotSignedInError):
+                sessions.sign_in(typed, "wrong")
+    with pytest.raises(TooManyTriesError):
+        screen.sign_in("9", PASSWORD)
+    screen.sign_in_installer(staff.new_setup_code(site, "test"))
+    staff.make_admin_by_code(site, "007", "", "new secret")
+    assert screen.sign_in("007", "new secret")
+    assert desk.sign_in("007", "new secret")
+
+
+def test_placements_keep_no_admin_signed_in(state, start_daemon):
+    daemon = start_daemon(state, "[web]\nidle_s = 5")
+    admin = Client(daemon.http, person_id="007")
+    consent = admin("GET", "/settings").json()["privacy.consent_text"]
+    wanted = {"id": "5", "is_new": True, "agreed_to": consent}
+    admin("POST", "/enrollment", json=wanted).raise_for_status()
+
+    def is_signed_out():
+        daemon.place(frame(STRANGER))
+        return admin("GET", "/enrollment").status_code == 401
+
+    wait_until(is_signed_out)

@@ -5,7 +5,6 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from palmgate.service.backup import prepare_backup
 from palmgate_hardware.sim.hands import empty_platform
 from support import (
     ALICE,
@@ -13,6 +12,7 @@ from support import (
     CAROL,
     PALMGATE,
     STRANGER,
+    back_up,
     frame,
     lines,
     open_site,
@@ -138,6 +138,12 @@ def test_first_run_then_enrollment(tmp_path, start_daemon, open_screen, size):
     daemon.place(frame(BOB))
     screen.sees("did not match")
     daemon.place(frame(CAROL, 3))
+    screen.inspect("enroll-confirm", "An admin saves it")
+    screen.tap("Save")
+    screen.answer("Password", "guess")
+    screen.inspect("enroll-password", "Wrong password")
+    assert len(lines(palmgate("--state", daemon.state, "people", "list", "--json"))) == 1
+    screen.answer("Password", PASSWORD)
     screen.inspect("enroll-done", "Right hand enrolled")
     assert daemon.place(frame(CAROL))["outcome"] == "enrolling"
     screen.tap("Set a PIN")
@@ -145,8 +151,10 @@ def test_first_run_then_enrollment(tmp_path, start_daemon, open_screen, size):
     screen.answer("PIN again", "2468")
     screen.tap("Add the other hand")
     screen.sees("1 of 3")
+    daemon.place(frame(BOB))
+    screen.inspect("enroll-same-side", "Use the other hand")
     daemon.place(frame(BOB, left_hand=True))
-    screen.tap("Cancel", "Sign out")
+    screen.tap("Cancel")  # which anyone can touch, so it signs out
     assert daemon.relay() == []
     screen.sees("Place your hand")
     assert daemon.place(frame(CAROL))["name"] == "Zoë Núñez"
@@ -242,9 +250,7 @@ def test_walking_away_signs_out_and_leaves_nothing(state, start_daemon, open_scr
 def test_a_new_kiosk_restores_a_backup_from_a_stick(state, tmp_path, start_daemon, open_screen):
     (tmp_path / "new-stick").mkdir()
     with closing(open_site(state)) as site:
-        (state / prepare_backup(site, "12345678", "test")).rename(
-            tmp_path / "new-stick/site.backup"
-        )
+        back_up(site, tmp_path / "new-stick/site.backup", "12345678")
     daemon = start_daemon(tmp_path / "new")
     screen = open_screen(daemon.url, "800x480")
     screen.tap("Enter setup code")

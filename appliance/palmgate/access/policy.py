@@ -55,15 +55,15 @@ class Circumstances:
 
 
 def refusal(rights: Rights, now: Circumstances, *, with_hand: bool) -> Denial | None:
-    local = now.moment.last_trusted.astimezone(now.zone)
+    local = now.moment.earliest.astimezone(now.zone)
     today = local.date()
     reasons = {
         Denial.LOCKDOWN: now.lockdown,
         Denial.SUSPENDED: rights.suspended,
         Denial.NOT_YET_VALID: today < (rights.valid_from or date.min),
         Denial.EXPIRED: today > (rights.valid_until or date.max),
-        Denial.HAND_REQUIRED: not with_hand and today > (rights.no_hand_until or date.min),
         Denial.CLOCK_UNTRUSTED: rights.hours and not now.moment.trusted,
         Denial.OUTSIDE_HOURS: rights.hours and not is_open(rights.hours, local, now.holidays),
+        Denial.HAND_REQUIRED: not with_hand and today > (rights.no_hand_until or date.min),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

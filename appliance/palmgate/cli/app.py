@@ -1,6 +1,7 @@
 """The command tree, and how errors end it."""
 
 import logging
+import os
 import sys
 import traceback
 from importlib.metadata import version
@@ -29,7 +30,7 @@ from palmgate.cli import (
 )
 from palmgate.cli.context import Invocation, default_state
 from palmgate.cli.output import EXIT_ERROR, complain
-from palmgate.errors import PalmgateError
+from palmgate.errors import PalmgateError, UnconfirmedError
 from palmgate_hardware.errors import DeviceError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -58,6 +59,8 @@ def options(
 ) -> None:
     """A door kiosk that recognizes hands."""
     context.obj = Invocation(state or default_state(), config)
+    if context.invoked_subcommand not in ("serve", "provision"):  # whose files others must read
+        os.umask(0o077)  # exports, reports and overlays hold names or hands
     if context.invoked_subcommand not in ("doctor", "provision"):  # which help with wrong ones
         context.obj.settings  # noqa: B018 (raises if they are wrong)
 
@@ -76,6 +79,7 @@ for command in (
     door.lockdown,
     door.alarms,
     door.clock,
+    door.retention,
     door.setup_code,
     backup.backup,
     backup.autobackup,
@@ -101,6 +105,8 @@ def run() -> None:
         sys.exit(app(prog_name="palmgate", standalone_mode=False))
     except typer.TyperException as error:
         complain(error.format_message())
+    except UnconfirmedError as error:
+        complain(f"{error}: confirm with --yes")
     except (PalmgateError, DeviceError) as error:
         complain(str(error))
     except OSError as error:

@@ -1,6 +1,5 @@
 """Commands that back up a site and bring it back."""
 
-import shutil
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,15 +8,19 @@ from typing import Annotated
 import typer
 
 from palmgate.cli import prompts
-from palmgate.cli.context import actor, invoked
+from palmgate.cli.context import Invocation, actor, invoked
+from palmgate.cli.output import one_line
 from palmgate.cli.people import File
 from palmgate.errors import PalmgateError
 from palmgate.service import backup as backups
-from palmgate.service.restoring import recover_snapshot, restore_backup
-from palmgate.settings import SETTINGS_FILE
-from palmgate.store.audit import Event
+from palmgate.service.removal import finish_removals
+from palmgate.service.restoring import Wishes, recover_snapshot, restore_backup
+from palmgate.service.site import Site
+from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.files import replacing
 from palmgate.store.replacing import PREVIOUS_FOLDER
+from palmgate.store.state import State
+from palmgate_hardware.clock import SystemClock
 
 
 def backup(context: typer.Context, file: File) -> None:
@@ -27,14 +30,11 @@ def backup(context: typer.Context, file: File) -> None:
         raise PalmgateError(f"{file}: give a file's name in a folder that exists")
     if file.resolve().is_relative_to(invocation.state.resolve()) and file.exists():
         raise PalmgateError(f"{file} is part of the state: give another name")
-    with invocation.site() as call:
-        prepared = invocation.state / call(backups.prepare_backup, passphrase, actor())
-    try:
-        with prepared.open("rb") as source, replacing(file) as output:
-            shutil.copyfileobj(source, output)
-    finally:
-        prepared.unlink()
-    print(f"Wrote {file}. It cannot be opened without the passphrase.")
+    with invocation.site() as call, replacing(file) as output:
+        damaged = call(backups.back_up, output, passphrase, actor())
+    print(f"Wrote {file}, and read it back. It cannot be opened without the passphrase.")
+    if damage := backups.describe_damage(damaged):
+        raise PalmgateError(f"{damage}. The backup lacks them, so keep your older ones")
 
 
 def autobackup(
@@ -51,37 +51,69 @@ def autobackup(
     print(f"Backed up to {folder}. The daemon will go on doing so." if folder else "Stopped.")
 
 
-def restore(context: typer.Context, file: File) -> None:
+def restore(
+    context: typer.Context,
+    file: File,
+    keep_tokens: Annotated[
+        bool, typer.Option("--keep-tokens", help="Let all the backup's API tokens work again.")
+    ] = False,
+    as_it_was: Annotated[
+        bool, typer.Option("--as-it-was", help="Also undo removals and suspensions made since.")
+    ] = False,
+    another_door: Annotated[
+        bool, typer.Option("--another-door", help="The kiosk that made it stays in use too.")
+    ] = False,
+) -> None:
     """Bring back everything in a backup, settings included. Stop the daemon first."""
     invocation, passphrase = invoked(context), prompts.passphrase(is_new=False)
+    wishes = Wishes(keep_tokens, as_it_was, another_door)
     with invocation.alone():
-        manifest = restore_backup(invocation.state, file, passphrase, actor())
-    age = datetime.now(UTC) - manifest.made_at
+        restored = restore_backup(invocation.state, file, passphrase, actor(), wishes)
+        _finish_removals(invocation)
+    age = datetime.now(UTC) - restored.made_at
     old = (
         f"{age.days} days and {age.seconds // 3600} hours old"
         if age.days >= 0
         else "newer than this clock"
     )
-    doubt = "" if manifest.clock_trusted else " by a clock that was not trusted"
-    made = f"made {manifest.made_at:%Y-%m-%d %H:%M} UTC{doubt}"
-    print(f"Restored {manifest.people} people. The backup is {old}: {made}.")
-    print("Anyone removed or suspended since then is back.")
+    doubt = "" if restored.clock_trusted else " by a clock that was not trusted"
+    made = f"made {restored.made_at:%Y-%m-%d %H:%M} UTC{doubt}"
+    print(f"Restored {restored.people} people. The backup is {old}: {made}.")
+    if as_it_was or not restored.is_same_site:
+        print("Anyone removed or suspended since then is back.")
+    _list_withdrawn(restored.withdrawn)
+    if restored.lockdown:
+        print("The door is in lockdown.")
     if invocation.settings_file != invocation.state / SETTINGS_FILE:
         print(f"Its settings are in {invocation.state / SETTINGS_FILE}, not in the --config file.")
     _mention_previous(invocation.state)
 
 
-def recover(context: typer.Context) -> None:
+def recover(
+    context: typer.Context,
+    yes: Annotated[bool, typer.Option("--yes", help="Even if it is not damaged.")] = False,
+) -> None:
     """Replace a damaged database with its latest snapshot. Stop the daemon first."""
     invocation = invoked(context)
     invocation.require_site()
     with invocation.alone():
-        snapshot = recover_snapshot(invocation.state)
-        with closing(invocation.open_site()) as site:
-            site.log(site.happening(Event.RESTORED, actor(), reason=f"snapshot {snapshot.stem}"))
-    print(f"Recovered the snapshot {snapshot.stem}. People removed since then stay removed.")
-    print("Every other change since then is lost: check suspensions, PINs and cards.")
+        snapshot, withdrawn = recover_snapshot(invocation.state, actor(), confirmed=yes)
+        _finish_removals(invocation)
+    print(f"Recovered the snapshot {snapshot.stem}. Access taken away since then stays so.")
+    print("Every other change since then is lost: check new people, PINs and cards.")
+    _list_withdrawn(withdrawn)
     _mention_previous(invocation.state)
+
+
+def _finish_removals(invocation: Invocation) -> None:
+    """Now, so that nobody removed stays on the card until the next start."""
+    with closing(Site(State(invocation.state), Settings(), SystemClock())) as site:
+        finish_removals(site)
+
+
+def _list_withdrawn(withdrawn: list[str]) -> None:
+    if withdrawn:
+        print("Not given back:", *(f"  {one_line(each)}" for each in withdrawn), sep="\n")
 
 
 def _mention_previous(state: Path) -> None:

@@ -11,7 +11,7 @@ import typer
 
 from palmgate.cli.output import progress_bar
 from palmgate.service.control import Caller, connect, wait_for_turn
-from palmgate.service.privacy import finish_removals
+from palmgate.service.removal import finish_removals
 from palmgate.service.site import Site
 from palmgate.settings import SETTINGS_FILE, Settings, load_settings
 from palmgate.store.files import StateError, StateLock

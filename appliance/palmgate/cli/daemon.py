@@ -29,6 +29,8 @@ from palmgate.service import (
     people,
     privacy,
     recognizing,
+    removal,
+    retention,
     staff,
     threshold_check,
 )
@@ -49,10 +51,10 @@ from palmgate_systemd.runtime import runtime_folder
 
 LOOPBACK = "127.0.0.1"
 COMMANDS = (
-    *(backup.plan_backups, backup.prepare_backup),
+    *(backup.plan_backups, backup.back_up),
     *(enrollment.enroll, explaining.compare, importing.import_people),
     *(groups.list_groups, groups.remove_group, groups.set_group),
-    *(checkup.check_site, staff.new_setup_code, staff.set_setup_code),
+    *(retention.confirm_retention, checkup.check_site, staff.new_setup_code, staff.set_setup_code),
     *(groups.add_holiday, groups.list_holidays, groups.remove_holiday),
     *(matching.matching, adapting.undo_adaptation),
     *(threshold_check.check_threshold, threshold_check.reset_threshold),
@@ -61,7 +63,7 @@ COMMANDS = (
     *(operations.acknowledge_alarms, operations.confirm_clock, operations.open_alarms),
     *(operations.set_lockdown, operations.status, operations.unlock),
     *(people.add_person, people.edit_person, people.get_person, people.list_people, people.set_pin),
-    *(privacy.export_person, privacy.remove_person, recognizing.identify, recognizing.verify),
+    *(privacy.export_person, removal.remove_person, recognizing.identify, recognizing.verify),
 )
 
 
@@ -108,7 +110,7 @@ def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
         site = stack.enter_context(closing(invocation.open_site(clock)))
         if site.state.fact(DEMO_FACT) and not simulate:
             raise StateError(f"{invocation.state} holds a demo's people, who may not open a door")
-        site.hands.gallery  # noqa: B018 (loaded now, so that the first visitor does not wait)
+        site.hands.load_current()
         warm_up()
         stick = invocation.state.resolve().with_name(f"{invocation.state.resolve().name}-stick")
         host: Host = SimulatedHost(clock, stick, restart.set) if clock else LinuxHost()

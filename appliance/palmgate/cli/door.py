@@ -10,6 +10,7 @@ from palmgate.cli.log import describe
 from palmgate.cli.output import EXIT_REFUSED, one_line, print_json
 from palmgate.cli.photos import AsJson
 from palmgate.service import operations, staff
+from palmgate.service.retention import confirm_retention
 
 Why = Annotated[str, typer.Option(help="The reason, for the log.")]
 
@@ -49,6 +50,16 @@ def clock(
             call(operations.confirm_clock, actor())
         now = call(operations.status)
     print(f"{now.time.isoformat(' ', 'seconds')}, {'' if now.clock_trusted else 'not '}trusted.")
+
+
+def retention(
+    context: typer.Context,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm: this cannot be undone.")] = False,
+) -> None:
+    """Apply limits on keeping hands and the log that were lowered in the settings file."""
+    with invoked(context).site() as call:
+        loss = call(confirm_retention, yes, actor())
+    print(f"Erased {loss}." if loss else "The limits are in force.")
 
 
 def setup_code(context: typer.Context) -> None:

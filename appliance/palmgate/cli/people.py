@@ -14,7 +14,7 @@ from palmgate.cli.output import one_line, print_records
 from palmgate.cli.photos import AsJson, PersonId
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
-from palmgate.service import card_reader, importing, log, people, privacy
+from palmgate.service import card_reader, importing, log, people, privacy, removal
 from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, member_rows, read_members
 from palmgate.store.files import write_private
 from palmgate.tables import read_table, write_table
@@ -127,8 +127,9 @@ def remove(
     if not yes:
         raise PalmgateError(f"removing {person_id} cannot be undone: confirm with --yes")
     with invoked(context).site() as call:
-        call(privacy.remove_person, person_id, actor())
-    print(f"Removed {person_id}.")
+        is_erased = call(removal.remove_person, person_id, actor())
+    later = " Their data is erased once no backup is under way and the disk has room."
+    print(f"Removed {person_id}.{'' if is_erased else later}")
 
 
 @app.command()
@@ -153,17 +154,22 @@ def import_list(
     encoding: Annotated[
         str | None, typer.Option(help="If not Unicode or Western, such as cp1250.")
     ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm a sweeping change.")] = False,
 ) -> None:
     """Add and update people from a CSV file, all or nothing."""
     listed = read_members(read_table(file, REQUIRED_COLUMNS, encoding), str(file), dates)
+    options = importing.ImportOptions(dry_run, suspend_missing, confirmed=yes)
     with invoked(context).site(create=True) as call:
-        result = call(importing.import_people, listed, dry_run, suspend_missing, actor())
+        result = call(importing.import_people, listed, options, actor())
     names = {member.id: member.details.name for member in listed.members}
     lines = [f"ignored column: {column}" for column in listed.ignored_columns]
     lines += [f"new group, allowed at any time: {group}" for group in result.new_groups]
     lines += [f"add {person}: {names[person]}" for person in result.added]
     lines += [f"update {person}: {'; '.join(what)}" for person, what in result.updated.items()]
     lines += [f"suspend {person}" for person in result.suspended]
+    lines += [f"keep the admin {person} as they are" for person in result.spared]
+    if dry_run and result.sweeping:
+        lines.append(f"needs --yes: {result.sweeping}")
     changed = {"added": result.added, "updated": result.updated, "suspended": result.suspended}
     counts = ", ".join(f"{len(whom)} {verb}" for verb, whom in changed.items())
     done = "Dry run, nothing saved" if dry_run else "Imported"

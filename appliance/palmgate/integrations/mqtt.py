@@ -18,6 +18,7 @@ from palmgate.integrations.home_assistant import discovery
 from palmgate.integrations.mqtt_messages import (
     PUBLISHED_EVENTS,
     Topics,
+    client_id,
     event_message,
     state_message,
 )
@@ -75,9 +76,8 @@ class MqttLink:
     @contextmanager
     def _connected(self) -> Iterator[Client]:
         settings, topics, self._refusal = self._settings, self._topics, None
-        client = Client(
-            CallbackAPIVersion.VERSION2, topics.node, protocol=MQTTProtocolVersion.MQTTv5
-        )
+        own_id = client_id(self._site, topics)
+        client = Client(CallbackAPIVersion.VERSION2, own_id, protocol=MQTTProtocolVersion.MQTTv5)
         if settings.tls:
             client.tls_set(settings.ca_file)
         if settings.username:

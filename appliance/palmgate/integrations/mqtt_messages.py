@@ -1,8 +1,11 @@
 """All that is told to the broker. Each field is named here, and no score or picture is."""
 
+import os
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
+from palmgate.service.backup import door_code
 from palmgate.service.kiosk import Kiosk
 from palmgate.service.log import LogRecord
 from palmgate.service.site import Site
@@ -24,10 +27,19 @@ class Topics:
 
     @classmethod
     def of(cls, site: Site) -> "Topics":
-        own = site.state.keyring.site_code
+        own = door_code(site)
         base = site.settings.mqtt.topic or f"palmgate/{own}"
         leaves = "event", "state", "availability", "unlock"
         return cls(f"palmgate_{own}", *(f"{base}/{leaf}" for leaf in leaves))
+
+
+def client_id(site: Site, topics: Topics) -> str:
+    """A broker evicts the older of two clients with one ID, so no copy of a state may share it.
+
+    It stays the same when only the daemon restarts, which so ends its own stale connection.
+    """
+    whereabouts = f"{site.clock.system.boot_id} {site.state.folder.resolve()}"
+    return f"{topics.node}_{zlib.crc32(os.fsencode(whereabouts)):08x}"
 
 
 def event_message(entry: LogRecord) -> dict[str, Any]:
@@ -48,6 +60,6 @@ def state_message(kiosk: Kiosk) -> dict[str, Any]:
         "unlocked": door.unlocked,
         "open": door.open if kiosk.site.settings.gpio.door_contact else None,
         "alarms": list(door.alarms),
-        "lockdown": kiosk.in_lockdown,
+        "lockdown": kiosk.site.in_lockdown,
         "faults": sorted(kiosk.site.faults.copy()),
     }

@@ -10,10 +10,9 @@ from palmgate.access.policy import Circumstances, Denial, Rights, refusal
 from palmgate.access.schedule import Window
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import EnrolledHand, Fact, Group, Holiday, Person
+from palmgate.store.tables import EnrolledHand, Group, Holiday, Person
 
 ACTOR = "door"
-LOCKDOWN_FACT = "lockdown"
 RENEWAL_S = 2.0  # of a scheduled unlock, which so ends by itself if the daemon stops renewing it
 
 
@@ -24,10 +23,9 @@ class DoorControl(Protocol):
 
 
 def circumstances(site: Site, session: Session) -> Circumstances:
-    lockdown = session.get(Fact, LOCKDOWN_FACT)
     holidays = set(session.scalars(select(Holiday.day)))
     zone = site.settings.site.time_zone
-    return Circumstances(site.clock.now(), zone, holidays, bool(lockdown and lockdown.value))
+    return Circumstances(site.clock.now(), zone, holidays, site.in_lockdown)
 
 
 class Admission:
@@ -47,7 +45,7 @@ class Admission:
         with self._site.state.database.session() as session:
             hours = session.get_one(Group, person.group).hours if person.group else []
             now = circumstances(self._site, session)
-        suspended = person.suspended_by is not None
+        suspended = person.suspended_by is not None or self._site.state.holds.bars(person.uuid)
         rights = Rights(
             suspended, person.valid_from, person.valid_until, hours, person.no_hand_until
         )
@@ -63,7 +61,7 @@ class Admission:
             self.door.unlock(site.settings.door.unlock_s + person.extra_unlock_s)
             entry = site.happening(Event.GRANTED, ACTOR, person.id, how, score)
         used = update(EnrolledHand).where(EnrolledHand.person_uuid == person.uuid)
-        used = used.values(last_used_at=entry.at if entry.clock_trusted else None)
+        used = used.values(last_used_at=site.clock.now().steady)
         writes = {person.uuid: lambda session: session.execute(used)} if "hand" in means else {}
         site.note(*[] if site.panel else [entry], **writes)
         if windows and not self._opened:
@@ -85,6 +83,11 @@ class Admission:
         finally:
             if not is_renewed:  # after a fault too, so that its end does not unlock by itself
                 self.end_open_hours()
+
+    def lock_down(self) -> None:
+        """Once the lockdown holds, after which the door takes no unlock. It needs no turn."""
+        self.door.lock()
+        self.end_open_hours()
 
     def end_open_hours(self) -> None:
         if self._opened:

@@ -5,25 +5,34 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
-from uuid import uuid4
+from typing import Any, BinaryIO
 
 from pydantic import BaseModel
-from sqlalchemy import func, select
 
 from palmgate.service.site import Site
 from palmgate.settings import SETTINGS_FILE
-from palmgate.store.archive import SALT_BYTES, BackupError, BackupKey, write_archive
+from palmgate.store.archive import (
+    SALT_BYTES,
+    BackupError,
+    BackupKey,
+    check_archive,
+    write_archive,
+)
 from palmgate.store.audit import HEAD_FILE, Event
 from palmgate.store.database import DATABASE_FILE
-from palmgate.store.files import make_private_folder, replacing
-from palmgate.store.keys import KEYS_FOLDER, MASTER_KEY_FILE, seal, unseal
-from palmgate.store.tables import Fact, Person
+from palmgate.store.files import replacing
+from palmgate.store.keys import KEYS_FOLDER, MASTER_KEY_FILE, TLS_FILE, seal, unseal
+from palmgate.store.tables import Fact
 
 MANIFEST_FILE = "manifest.json"
-OUTGOING_FOLDER = "outgoing"
 PLAN_FACT = "automatic backup"
 LAST_BACKUP_FACT = "last automatic backup"
+DOOR_CODE_FACT = "door code"
+DAMAGE_FAULT = "damage"
+DAMAGED_SUFFIX = "-damaged"
+NAMED_HANDS = 10
 
 
 class Manifest(BaseModel):
@@ -46,29 +55,46 @@ class BackupStatus:
     overdue: bool
 
 
-def prepare_backup(site: Site, passphrase: str, actor: str) -> str:
-    """Returns the backup's path within the state: the daemon may not write anywhere else."""
-    name = f"{OUTGOING_FOLDER}/{uuid4()}.backup"
-    write_backup(site, site.state.folder / name, BackupKey.new(passphrase), actor)
-    return name
+def back_up(site: Site, output: BinaryIO, passphrase: str, actor: str) -> list[str]:
+    """Into a file that the caller has opened, since the daemon itself may not write there."""
+    return write_backup(site, output, BackupKey.new(passphrase), actor)
 
 
-def write_backup(site: Site, file: Path, key: BackupKey, actor: str) -> None:
-    folder = site.state.folder
-    make_private_folder(folder / OUTGOING_FOLDER)
-    copy = folder / OUTGOING_FOLDER / "copy.db"
-    with site.state.snapshots.copying:  # also keeps every key from being destroyed meanwhile
+def write_backup(site: Site, output: BinaryIO, key: BackupKey, actor: str) -> list[str]:
+    """Write it, and read it back. Returns the hands in it that are damaged."""
+    state = site.state
+    with state.snapshots.copying:  # also keeps every key from being destroyed meanwhile
         site.flush()
         # Read first: a head that is older than the log is harmless, and a newer one is not.
-        head = site.state.keyring.folder / HEAD_FILE
-        members = {f"{KEYS_FOLDER}/{HEAD_FILE}": head.read_bytes()} if head.exists() else {}
-        try:
-            site.state.database.copy_to(copy)
-            with replacing(file) as output:
-                write_archive(output, key, [*_members(site, copy), *members.items()])
-        finally:
-            copy.unlink(missing_ok=True)
+        head = state.keyring.folder / HEAD_FILE
+        heads = [(f"{KEYS_FOLDER}/{HEAD_FILE}", head.read_bytes())] if head.exists() else []
+        with state.database.frozen() as (database, content):
+
+            def rows(query: str, *parameters: object) -> list[Any]:
+                return database.execute(query, parameters).fetchall()
+
+            damaged, now = state.templates.damaged(rows), site.clock.now()
+            ((people,),) = rows("SELECT count(*) FROM people")
+            manifest = Manifest(made_at=now.wall, clock_trusted=now.trusted, people=people)
+            first: list[tuple[str, BinaryIO | bytes]] = [
+                (MANIFEST_FILE, manifest.model_dump_json().encode()),
+                (DATABASE_FILE, content),
+            ]
+            write_archive(output, key, chain(first, heads, _small_members(site)))
+    check_archive(output, key)
     site.note(site.happening(Event.BACKUP, actor))
+    site.report(DAMAGE_FAULT, describe_damage(damaged))
+    return damaged
+
+
+def describe_damage(hands: list[str]) -> str | None:
+    named = ", ".join(hands[:NAMED_HANDS]) + (" and others" if hands[NAMED_HANDS:] else "")
+    return f"{len(hands)} stored hands are damaged: {named}" if hands else None
+
+
+def door_code(site: Site) -> str:
+    """Tells this door's files and topics from another's. It outlasts a restore."""
+    return site.state.fact(DOOR_CODE_FACT) or site.state.keyring.site_code
 
 
 def plan_backups(site: Site, folder: Path | None, passphrase: str, actor: str) -> None:
@@ -124,28 +150,33 @@ def _rotate(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
         raise BackupError(f"{folder} is not there: is the stick plugged in and mounted?")
     # Named for this site and numbered, so that neither another kiosk's files nor a wrong clock
     # can confuse which to delete.
-    prefix, now = f"palmgate-{site.state.keyring.site_code}", site.clock.now().wall
-    numbered = re.compile(rf"{prefix}-(\d{{6}})-[\d-]+\.backup")
+    prefix, now = f"palmgate-{door_code(site)}", site.clock.now().wall
+    numbered = re.compile(rf"{prefix}-(\d{{6}})-[\d-]+\d({DAMAGED_SUFFIX})?\.backup")
     older = sorted(
-        (int(m[1]), file) for file in folder.iterdir() if (m := numbered.fullmatch(file.name))
+        (int(m[1]), bool(m[2]), file)
+        for file in folder.iterdir()
+        if (m := numbered.fullmatch(file.name))
     )
-    number = older[-1][0] + 1 if older else 1
-    write_backup(site, folder / f"{prefix}-{number:06}-{now:%Y-%m-%d}.backup", key, actor)
-    site.state.set_fact(LAST_BACKUP_FACT, now.isoformat())
-    for _, file in older[: max(len(older) + 1 - site.settings.backup.keep, 0)]:
-        file.unlink()
+    file = folder / f"{prefix}-{older[-1][0] + 1 if older else 1:06}-{now:%Y-%m-%d}.backup"
+    with replacing(file) as output:
+        is_damaged = bool(write_backup(site, output, key, actor))
+    if is_damaged:
+        file.rename(file.with_stem(file.stem + DAMAGED_SUFFIX))
+    site.note(backup=lambda s: s.merge(Fact(name=LAST_BACKUP_FACT, value=now.isoformat())))
+    # One with damaged hands never takes the place of a whole one.
+    replaceable = [old for _, damaged, old in older if damaged or not is_damaged]
+    for old in replaceable[: max(len(replaceable) + 1 - site.settings.backup.keep, 0)]:
+        old.unlink()
 
 
-def _members(site: Site, database: Path) -> Iterator[tuple[str, Path | bytes]]:
-    now, folder = site.clock.now(), site.state.folder
-    with site.state.database.session() as session:
-        people = session.scalar(select(func.count()).select_from(Person)) or 0
-    manifest = Manifest(made_at=now.wall, clock_trusted=now.trusted, people=people)
-    yield MANIFEST_FILE, manifest.model_dump_json().encode()
-    yield DATABASE_FILE, database
-    yield MASTER_KEY_FILE, folder / MASTER_KEY_FILE
-    if site.settings_file.exists():
-        yield SETTINGS_FILE, site.settings_file
-    for file in site.state.keyring.folder.iterdir():
+def _small_members(site: Site) -> Iterator[tuple[str, bytes]]:
+    state = site.state
+    yield MASTER_KEY_FILE, state.keyring.master  # the one in use, whatever became of its file
+    for name, file in ((SETTINGS_FILE, site.settings_file), (TLS_FILE, state.folder / TLS_FILE)):
+        if file.exists():
+            yield name, file.read_bytes()
+    for file in state.keyring.folder.iterdir():
         if file.name != HEAD_FILE and file.suffix != ".new":
-            yield f"{KEYS_FOLDER}/{file.name}", file
+            yield f"{KEYS_FOLDER}/{file.name}", file.read_bytes()
+    for name in state.holds.mark_names():
+        yield name, b""

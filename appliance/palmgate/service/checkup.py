@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass
 from enum import StrEnum
 
+from palmgate.service.backup import DAMAGE_FAULT, describe_damage
 from palmgate.service.log import check_log
 from palmgate.service.operations import status
 from palmgate.service.site import Site
@@ -21,6 +22,8 @@ _CURES = {
     "mqtt": "check [mqtt] against the broker, whose certificate must name mqtt.host",
     "threshold": "see `palmgate matching`",
     "scores": "`palmgate matching` lists them",
+    DAMAGE_FAULT: "enroll them again, or run `palmgate restore FILE`",
+    "admins": "clear an admin's last day, or make another admin",
     "backup": "plug in a stick, and choose Admin, Backup and import",
 }
 
@@ -43,6 +46,7 @@ def check_site(site: Site) -> list[Finding]:
     """With the daemon running, this includes what it knows of its devices."""
     now = status(site)
     warnings = dict(now.warnings)
+    warnings.pop(DAMAGE_FAULT, None)  # as of the last backup; it is looked for anew
     findings = [_database(site), _disk(site), _clock(site, warnings.pop("clock", None))]
     if now.running:
         for part, detail in (("camera", "it gives pictures"), ("door", "the daemon has its pins")):
@@ -59,6 +63,8 @@ def _database(site: Site) -> Finding:
     if problems := check_log(site):
         fix = "find out who had the card, then run `palmgate restore FILE`"
         return Finding("database", Verdict.FAILED, f"in the log, {problems[0]}", fix)
+    if damage := describe_damage(site.state.templates.damaged(site.state.database.rows)):
+        return Finding("database", Verdict.FAILED, damage, _CURES[DAMAGE_FAULT])
     return Finding("database", Verdict.OK, "it is whole, and so is the log")
 
 

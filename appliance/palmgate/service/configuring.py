@@ -5,6 +5,7 @@ from typing import Any
 import tomlkit
 from pydantic import ValidationError
 
+from palmgate.service.retention import Limits, agree_to_retention
 from palmgate.service.site import Site
 from palmgate.settings import Settings, SettingsError, describe
 from palmgate.store.audit import Event
@@ -26,7 +27,9 @@ def editable_settings(site: Site) -> dict[str, Any]:
     }
 
 
-def change_settings(site: Site, changes: dict[str, Any], actor: str) -> None:
+def change_settings(
+    site: Site, changes: dict[str, Any], actor: str, *, confirmed: bool = False
+) -> None:
     """The file keeps its comments, and any other edit that is waiting for a restart."""
     with site.turn:
         file, values = site.settings_file, site.settings.model_dump(mode="json")
@@ -45,6 +48,8 @@ def change_settings(site: Site, changes: dict[str, Any], actor: str) -> None:
         for name, value in changes.items():
             section, key = name.split(".")
             document.setdefault(section, tomlkit.table())[key] = value
+        if Limits.of(settings) != Limits.of(site.settings):
+            agree_to_retention(site, settings, confirmed=confirmed)
         reason = "; ".join(f"{name} = {value}" for name, value in changes.items())
         with site.change(site.happening(Event.CHANGED, actor, reason=reason)):
             write_private(file, tomlkit.dumps(document).encode())

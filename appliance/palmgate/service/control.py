@@ -5,6 +5,7 @@ daemon holds the state's lock, the caller takes it and runs the function itself.
 
 Each call has its own connection, and each side ends its message by ending its half of that. While
 the function gets on, the daemon sends spaces, so that a long job can be told from a hung daemon.
+An open file among the arguments goes along as its descriptor.
 """
 
 import inspect
@@ -20,7 +21,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_type_hints
+from typing import Any, BinaryIO, Concatenate, ParamSpec, Protocol, TypeVar, get_type_hints
 
 from palmgate.errors import PalmgateError
 from palmgate.service.listener import Connection, Listener
@@ -109,23 +110,26 @@ class ControlServer:
         threading.Thread(target=self._serve, args=(line,), name="a command", daemon=True).start()
 
     def _serve(self, line: Connection) -> None:
-        with line, suppress(OSError):
+        with line, suppress(OSError), ExitStack() as stack:
             line.settimeout(SILENCE_S)
-            request = _receive(line)
+            start, descriptors, *_ = socket.recv_fds(line, 1, 1)
+            files = [stack.enter_context(os.fdopen(each, "r+b")) for each in descriptors]
+            request = start + _receive(line)
             if _is_abandoned(line):  # an unlock must not happen long after it was given up
                 return
             line.work()
             with _beating(line):
-                answer = json.dumps(self._answer(request)).encode()
+                answer = json.dumps(self._answer(request, files)).encode()
             line.sendall(answer)
 
-    def _answer(self, message: bytes) -> dict[str, Any]:
+    def _answer(self, message: bytes, files: Sequence[BinaryIO]) -> dict[str, Any]:
         try:
             request = json.loads(message)
             function = self._functions[request["function"]]
             types = get_type_hints(function)
             arguments = {
-                key: from_wire(types[key], value) for key, value in request["with"].items()
+                key: files[value] if types[key] is BinaryIO else from_wire(types[key], value)
+                for key, value in request["with"].items()
             }
             return {"result": to_wire(types["return"], function(self._site, **arguments))}
         except (PalmgateError, DeviceError, OSError) as error:
@@ -173,11 +177,16 @@ def _run_here(site: Site, function: Function, *args: Any, **kwargs: Any) -> Any:
 def _ask_daemon(state: Path, function: Function, *args: Any, **kwargs: Any) -> Any:
     types = get_type_hints(function)
     _, *given = inspect.signature(function).bind(None, *args, **kwargs).arguments.items()
-    arguments = {key: to_wire(types[key], value) for key, value in given}
+    files = [value for key, value in given if types[key] is BinaryIO]
+    arguments = {
+        key: files.index(value) if types[key] is BinaryIO else to_wire(types[key], value)
+        for key, value in given
+    }
     request = json.dumps({"function": _name(function), "with": arguments}).encode()
     try:
         with _dial(state) as line:
-            line.sendall(request)
+            socket.send_fds(line, [request[:1]], [file.fileno() for file in files])
+            line.sendall(request[1:])
             line.shutdown(socket.SHUT_WR)
             answer = json.loads(_receive(line))
     except TimeoutError as error:

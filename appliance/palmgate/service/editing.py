@@ -8,9 +8,7 @@ from sqlalchemy.orm import Session
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError, clean_card, clean_name
 from palmgate.service.groups import Groups
-from palmgate.store.tables import Person
-
-BY_ADMIN = "admin"
+from palmgate.store.tables import BY_ADMIN, Person
 
 
 class Editor:

@@ -8,14 +8,15 @@ from uuid import uuid4
 from sqlalchemy.orm import Session
 
 from palmgate.access.details import Details
-from palmgate.access.people import clean_id
+from palmgate.access.people import clean_id, clean_name
 from palmgate.recognition.decision import Outcome
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.placements import EnrollmentError
 from palmgate.recognition.probe import Probe
 from palmgate.service.editing import Editor
-from palmgate.service.people import lookup_person, new_person
+from palmgate.service.hands import DamagedHandError
+from palmgate.service.people import folded, lookup_person, new_person
 from palmgate.service.recognizing import decide, owner_of
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
@@ -23,6 +24,7 @@ from palmgate.store.tables import EnrolledHand, Person
 from palmgate.vision.hand import Hand
 
 KEPT_PLACEMENTS = 5  # more would pass the budget of 300 KB a hand
+MAX_AWAITED_HANDS = 5
 
 
 @dataclass(frozen=True)
@@ -54,20 +56,54 @@ def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: st
             person = lookup_person(session, person_id)
             own = {hand.side: hand.uuid for hand in person.hands} if person else {}
         recognized = refuse_anothers_hand(site, person_id, kept)
-        if side in own and not (
-            recognized or enrollee.replace or own[side] in site.hands.unreadable
-        ):
+        discards = side in own and not recognized
+        if discards and not (enrollee.replace or _is_damaged(site, own[side])):
             raise EnrollmentError(
                 f"{person_id} already has a different {side} hand: "
                 "check the ID, or use --replace to discard that one"
             )
+        if person and not (recognized or (enrollee.replace and own.keys() == {side})):
+            _refuse_another_name(person, enrollee.name)
         key = _store(site, enrollee, kept, model, actor)
+        if person and discards and enrollee.replace:
+            site.state.withdrawals.retire_hand(person.uuid, own[side])
         site.hands.update({key: model.entry}, [own[side]] if side in own else [])
     return Enrolled(person_id, side, count, replaced=side in own)
 
 
+def sides_enrolled(site: Site, person_id: str) -> list[str]:
+    with site.state.database.session() as session:
+        person = lookup_person(session, person_id)
+        return [hand.side for hand in person.hands] if person else []
+
+
+def _is_damaged(site: Site, key: str) -> bool:
+    try:
+        site.hands.placements(key)
+    except DamagedHandError:
+        return True
+    return False
+
+
+def _refuse_another_name(person: Person, name: str | None) -> None:
+    """With a hand that the site does not know, it most likely means a mistyped ID."""
+    is_blank = person.name == person.id and not person.hands
+    if name and not is_blank and folded(clean_name(name)) != folded(person.name):
+        raise EnrollmentError(
+            f"the ID {person.id} belongs to {person.name}, not {name}: "
+            "check the ID, or rename them first with `people edit --name`"
+        )
+
+
 def refuse_anothers_hand(site: Site, person_id: str, placements: Sequence[Hand]) -> bool:
     """Returns whether the hand is already this person's."""
+    with site.turn:
+        if (waiting := len(site.hands.waiting)) > MAX_AWAITED_HANDS:
+            raise EnrollmentError(
+                f"{waiting} hands are still being prepared for this release, and this one "
+                "cannot be told from them yet: try again later"
+            )
+        site.hands.rebuild_now(list(site.hands.waiting))
     recognized = False
     for hand in placements:
         with site.turn:
@@ -117,7 +153,7 @@ def add_hand(
         side=side,
         enrolled_at=now.wall,
         consent_text=consent_text,
-        last_used_at=now.wall if now.trusted else None,
+        last_used_at=now.steady,
         model_version=0,
     )
     person.hands.append(hand)

@@ -12,7 +12,9 @@ from palmgate.recognition.decision import Outcome
 from palmgate.recognition.probe import Probe
 from palmgate.service.adapting import Match, learn
 from palmgate.service.admission import ACTOR, Admission, DoorControl
-from palmgate.service.guard import Guard
+from palmgate.service.clock import UNTRUSTED_CLOCK
+from palmgate.service.guard import Guard, guessed_at
+from palmgate.service.log import DURESS
 from palmgate.service.people import card_holder, lookup_person, pin_pepper
 from palmgate.service.recognizing import Verdict, recognize
 from palmgate.service.scanner import Reading
@@ -23,6 +25,7 @@ from palmgate.vision.retry import UnusableError
 
 STEP_TIMEOUT_S = 20.0
 PIN = "PIN"
+UPDATING = "updating"
 logger = logging.getLogger(__name__)
 
 
@@ -55,6 +58,7 @@ class _Progress:
     means: tuple[str, ...]
     expires_at: float
     match: Match | None = None
+    is_refused: bool = False  # and logged as that already
 
     @property
     def unknown(self) -> Denial:
@@ -90,7 +94,7 @@ class Entrance:
 
     def cancel(self) -> None:
         with self.site.turn:
-            if progress := self._take_progress():
+            if (progress := self._take_progress()) and not progress.is_refused:
                 person = self._person(progress)
                 missing = (
                     Denial.PIN_NOT_ENTERED if "hand" in progress.means else Denial.HAND_REQUIRED
@@ -98,6 +102,7 @@ class Entrance:
                 self._deny(person, missing if person else progress.unknown)
 
     def tick(self) -> None:
+        self.site.report("clock", None if self.site.clock.now().trusted else UNTRUSTED_CLOCK)
         with self.site.turn:
             if self._progress and self.site.clock.system.uptime_s() > self._progress.expires_at:
                 self.cancel()
@@ -137,6 +142,9 @@ class Entrance:
             verdict, key = recognize(self.site, probe, claimed.id if claimed else None)
         if verdict.outcome is Outcome.RETRY:
             return self._retry(str(verdict.code))
+        if not (key or claim) and self.site.hands.waiting:  # theirs may be among those
+            self.guard.hand_failed()  # or a stranger could try without limit meanwhile
+            return self._retry(UPDATING)
         self._progress = None
         if not (key and (person := self._by_id(verdict.person or ""))):
             denied = self._deny(claimed, str(verdict.code), verdict.score)
@@ -178,12 +186,12 @@ class Entrance:
     ) -> Attempt:
         # Counted apart, so that a passer-by's guesses cannot stop the owner's hand and PIN.
         kind = "PIN after a hand" if "hand" in means else PIN
-        subject = person.id if person else _cleaned(clean_id, typed_id) or ""
         pepper = pin_pepper(self.site)
         hashes = (person.pin_hash, person.duress_hash) if person else (None, None)
+        subject = guessed_at(person.id if person else _cleaned(clean_id, typed_id) or "", hashes[0])
         is_usual, is_duress = (secret_matches(stored, pin, pepper) for stored in hashes)
         if person and is_duress:  # raised even if the door then stays shut
-            self.site.note(self.site.happening(Event.ALARM, ACTOR, person.id, "duress"))
+            self.site.note(self.site.happening(Event.ALARM, ACTOR, person.id, DURESS))
             for listener in self.on_duress:
                 listener()
         if self.guard.secret_paused(kind, subject):
@@ -207,7 +215,11 @@ class Entrance:
 
     def _await_hand(self, person: Person | None, means: str) -> Attempt:
         self.cancel()
-        self._progress = _Progress(person.uuid if person else None, (means,), self._deadline())
+        # The log learns why no hand could help. The screen does not, as it would show who exists.
+        if denial := self.admission.refusal(person, with_hand=True) if person else None:
+            self._deny(person, denial)
+        uuid = person.uuid if person else None
+        self._progress = _Progress(uuid, (means,), self._deadline(), is_refused=bool(denial))
         return Attempt(Result.NEED_HAND)
 
     def _deny(self, person: Person | None, reason: str, score: float | None = None) -> Attempt:

@@ -18,6 +18,11 @@ PIN_WINDOW_S = 900.0
 ANY_ID_LIMIT = Limit(failures=20, within_s=300, pause_s=30)
 
 
+def guessed_at(typed_id: str, stored_hash: str | None) -> str:
+    """With the secret's hash, so that setting a new one ends the pause on the old."""
+    return f"{typed_id} {stored_hash or ''}".strip()
+
+
 class Guard:
     """Call it while holding the site's turn."""
 
@@ -53,6 +58,10 @@ class Guard:
 
     def secret_passed(self, kind: str, typed_id: str) -> None:
         self._lockouts.succeed(self._subject(kind, typed_id))
+        self.forget_expired()
+
+    def end_common_pause(self, kind: str) -> None:
+        self._lockouts.succeed(f"any {kind}")
         self.forget_expired()
 
     def forget_expired(self) -> None:

@@ -1,7 +1,10 @@
-"""Enrollment at the kiosk, one placement at a time. Nothing is stored before the test passes."""
+"""Enrollment at the kiosk, one placement at a time.
+
+The admin may have walked away, and anyone may be at the platform. So the first placement says whose
+hand it is, and nothing is stored until the admin confirms.
+"""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -16,10 +19,17 @@ from palmgate.recognition.placements import (
     same_hand,
 )
 from palmgate.recognition.probe import Probe
-from palmgate.service.enrollment import KEPT_PLACEMENTS, Enrollee, enroll, refuse_anothers_hand
+from palmgate.service.enrollment import (
+    KEPT_PLACEMENTS,
+    Enrollee,
+    enroll,
+    refuse_anothers_hand,
+    sides_enrolled,
+)
 from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
 from palmgate.vision.hand import Hand
+from palmgate.vision.landmarks import Side
 from palmgate.vision.retry import UnusableError
 
 UNWATCHED_S = 5.0  # the page has gone, and the door must not stay deaf
@@ -29,6 +39,7 @@ TROUBLE_AFTER = 3  # failed placements in a row, after which the other hand or a
 class Stage(StrEnum):
     COLLECTING = "collecting"
     TESTING = "testing"
+    CONFIRMING = "confirming"
     DONE = "done"
     FAILED = "failed"
 
@@ -43,12 +54,15 @@ class EnrollmentView:
     error: str | None = None
     struggling: bool = False
     side: str | None = None
+    replaces: bool = False  # a different hand that the person has on that side
 
 
 class GuidedEnrollment:
-    def __init__(self, site: Site, enrollee: Enrollee, authorize: Callable[[], str]) -> None:
-        """`authorize` gives the actor for the log, or raises if they may no longer do this."""
-        self._site, self._enrollee, self._authorize = site, enrollee, authorize
+    def __init__(self, site: Site, enrollee: Enrollee, is_new: bool, side: Side | None) -> None:
+        """With a `side`, no hand of the other is taken."""
+        self._site, self._side = site, side
+        self.enrollee, self.is_new = enrollee, is_new
+        self._is_recognized = False
         self._placements: list[Hand] = []
         self._failures = 0
         self._ending = threading.Lock()
@@ -76,9 +90,17 @@ class GuidedEnrollment:
         if self._view.stage is Stage.TESTING and self._view.wanted < KEPT_PLACEMENTS:
             self._view = replace(self._view, stage=Stage.COLLECTING, wanted=self._view.wanted + 1)
 
+    def confirm(self, actor: str, *, may_replace: bool) -> None:
+        with self._ending:
+            if not (self.is_active and self._view.stage is Stage.CONFIRMING):
+                raise EnrollmentError("the enrollment is not ready to be saved")
+            enrollee = replace(self.enrollee, replace=may_replace)
+            enroll(self._site, enrollee, self._placements, actor)
+            self._placements, self._view = [], replace(self._view, stage=Stage.DONE)
+
     def place(self, reading: Reading) -> None:
         view = replace(self._view, tries=self._view.tries + 1)
-        if view.stage in (Stage.DONE, Stage.FAILED):
+        if view.stage not in (Stage.COLLECTING, Stage.TESTING):
             return
         try:
             hand = reading.hand()
@@ -95,14 +117,13 @@ class GuidedEnrollment:
         self._view = replace(view, struggling=self._failures >= TROUBLE_AFTER)
 
     def _collect(self, view: EnrollmentView, hand: Hand) -> EnrollmentView:
+        if self._side and hand.shape and hand.shape.side is not self._side:
+            return replace(view, feedback="same_side")
         if self._placements and not any(same_hand(hand, each) for each in self._placements):
-            if len(self._placements) > 1:
-                return replace(view, feedback="different_hand")
-            self._placements = [hand]  # either of the two may be the odd one
             return replace(view, feedback="different_hand")
         if any(is_copy(each, hand) for each in self._placements):
             return replace(view, feedback="same_placement")
-        refuse_anothers_hand(self._site, self._enrollee.id, [hand])
+        self._is_recognized |= refuse_anothers_hand(self._site, self.enrollee.id, [hand])
         self._placements.append(hand)
         taken = len(self._placements)
         if taken < view.wanted:
@@ -113,12 +134,10 @@ class GuidedEnrollment:
     def _test(self, view: EnrollmentView, hand: Hand) -> EnrollmentView:
         if not (placements := list(self._placements)):
             return view
-        gallery = HandsInMemory({"new": (train(placements), placements)}).gallery()
+        model = train(placements)
+        gallery = HandsInMemory({"new": (model, placements)}).gallery()
         if gallery.verify(Probe(hand), ["new"]).outcome is not Outcome.ACCEPT:
             return replace(view, feedback="test_failed")
-        with self._ending:
-            if not self.is_active:
-                raise EnrollmentError("the enrollment was cancelled")
-            done = enroll(self._site, self._enrollee, placements, self._authorize())
-            self._placements = []
-        return replace(view, stage=Stage.DONE, feedback="good", side=done.side)
+        side = str(model.entry.side)
+        replaces = not self._is_recognized and side in sides_enrolled(self._site, self.enrollee.id)
+        return replace(view, stage=Stage.CONFIRMING, feedback="good", side=side, replaces=replaces)

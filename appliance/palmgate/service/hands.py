@@ -43,12 +43,36 @@ class EnrolledHands:
         self._models: OrderedDict[str, HandModel] = OrderedDict()
         self.tightening = float(state.fact(TIGHTENING_FACT) or 0)
         self.unreadable: dict[str, str] = {}  # why, by hand
+        self.waiting: dict[str, None] = {}  # for a new model, the most recently used first
 
     @property
     def gallery(self) -> Gallery:
         if self._index is None:
             self._index = self._load_index()
+            self.rebuild_now(list(self.waiting))
         return Gallery(self._index, self, self.tightening)
+
+    def load_current(self) -> None:
+        """Leaves hands with an outdated model `waiting`, where `gallery` would train them first."""
+        self._index = self._load_index()
+
+    def rebuild_now(self, keys: Sequence[str]) -> None:
+        """Those of the hands that are waiting."""
+        if not (keys := [key for key in keys if key in self.waiting]):
+            return
+        entries = {}
+        for key in self._progress(keys, len(keys), "Rebuilding models"):
+            try:
+                entries[key] = self._rebuild(key).entry
+            except DamagedHandError as error:
+                self.set_aside(error)
+        self.update(entries, [])
+
+    def bring_back(self, models: Mapping[str, HandModel]) -> None:
+        """With models trained elsewhere, unless the hands have been dealt with meanwhile."""
+        wanted = {key: model for key, model in models.items() if key in self.waiting}
+        self._save(wanted)
+        self.update({key: model.entry for key, model in wanted.items()}, [])
 
     def model(self, key: str) -> HandModel:
         if key not in self._models:
@@ -75,8 +99,10 @@ class EnrolledHands:
         for key in removed:
             self.forget_model(key)
             self.unreadable.pop(key, None)
+        for key in (*added, *removed):
+            self.waiting.pop(key, None)
         if self._index:
-            kept = self._index.without(removed)
+            kept = self._index.without(removed) if removed else self._index
             self._index = Index.joined([kept, Index.of(added.items())]) if added else kept
 
     def set_aside(self, error: DamagedHandError) -> None:
@@ -86,27 +112,29 @@ class EnrolledHands:
         self.unreadable[error.key] = error.cause
 
     def _load_index(self) -> Index:
+        recent_first = select(EnrolledHand.uuid).order_by(EnrolledHand.last_used_at.desc())
         with self._state.database.connection() as connection:
             keys = connection.scalars(select(EnrolledHand.uuid).order_by(EnrolledHand.number)).all()
+            by_use = connection.scalars(recent_first).all()
         steps = [keys[first : first + LOADING_STEP] for first in range(0, len(keys), LOADING_STEP)]
-        return Index.joined([self._load_step(step) for step in steps or [[]]])
+        index = Index.joined([self._load_step(step) for step in steps or [[]]])
+        self.waiting = dict.fromkeys(key for key in by_use if key not in index)
+        return index
 
     def _load_step(self, keys: Sequence[str]) -> Index:
         entries = self._state.templates.entries(keys)
-        if stale := [key for key in keys if key not in entries]:
-            for key in self._progress(stale, len(stale), "Rebuilding models"):
-                try:
-                    entries[key] = self._rebuild(key).entry
-                except DamagedHandError as error:
-                    self.set_aside(error)
         return Index.of((key, entries[key]) for key in keys if key in entries)
 
     def _rebuild(self, key: str) -> HandModel:
         model = train(list(self.placements(key)))
-        # It is only a cache, so a full disk must not keep anyone out.
-        with suppress(DatabaseError), self._state.database.session() as session:
-            self._state.templates.save_model(session, find_hand(session, key), model)
+        self._save({key: model})
         return model
+
+    def _save(self, models: Mapping[str, HandModel]) -> None:
+        # They are only a cache, so a full disk must not keep anyone out.
+        with suppress(DatabaseError), self._state.database.session() as session:
+            for key, model in models.items():
+                self._state.templates.save_model(session, find_hand(session, key), model)
 
 
 def find_hand(session: Session, key: str) -> EnrolledHand:

@@ -2,23 +2,19 @@
 
 import shutil
 from collections.abc import Callable
-from datetime import datetime, timedelta
 
 from palmgate.errors import PalmgateError
-from palmgate.service.backup import OUTGOING_FOLDER, back_up_if_due, backup_status
-from palmgate.service.log import trim_log
+from palmgate.service.backup import back_up_if_due, backup_status
 from palmgate.service.matching import matching
-from palmgate.service.privacy import purge_unused
+from palmgate.service.retention import purge
 from palmgate.service.site import Site
 from palmgate.service.threshold_check import check_if_due
-from palmgate.store.replacing import PREVIOUS_FOLDER
+from palmgate.store.audit import Event
+from palmgate.store.keys import MASTER_KEY_FILE
 from palmgate.store.snapshots import list_snapshots
 
 HOUSEKEEPING_EVERY_S = 600.0
 SMALL_BYTES = 20_000_000
-RETENTION_PAUSED_FACT = "retention paused at"
-RETENTION_PAUSE = timedelta(days=30)
-LEFTOVER_AGES = {PREVIOUS_FOLDER: timedelta(days=30), OUTGOING_FOLDER: timedelta(days=1)}
 
 
 def first_wait_s(site: Site) -> float:
@@ -27,7 +23,13 @@ def first_wait_s(site: Site) -> float:
 
 
 def keep_house(site: Site) -> None:
-    for part, chore in (("retention", _purge), ("snapshot", _snapshot), ("backup", _back_up)):
+    chores: dict[str, Callable[[Site], object]] = {
+        "key": _mend_master_key,
+        "retention": purge,
+        "snapshot": _snapshot,
+        "backup": _back_up,
+    }
+    for part, chore in chores.items():
         _do(site, part, chore)
     site.note(clock=site.clock.save)
 
@@ -47,18 +49,10 @@ def _do(site: Site, part: str, chore: Callable[[Site], object]) -> None:
             site.report(part, f"{part} failed: {error}")
 
 
-def _purge(site: Site) -> None:
-    now = site.clock.now()
-    paused_at = site.state.fact(RETENTION_PAUSED_FACT)
-    is_paused = paused_at and abs(now.wall - datetime.fromisoformat(paused_at)) < RETENTION_PAUSE
-    if is_paused or not now.trusted:
-        return
-    purge_unused(site, now.wall)
-    trim_log(site, now.wall)
-    for name, age in LEFTOVER_AGES.items():
-        for leftover in (site.state.folder / name).glob("*"):
-            if now.wall.timestamp() - leftover.stat().st_mtime > age.total_seconds():
-                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+def _mend_master_key(site: Site) -> None:
+    if site.state.keyring.mend_master_file():
+        reason = f"{MASTER_KEY_FILE} had been lost or overwritten, and was written again"
+        site.note(site.happening(Event.FAULT, "door", reason=reason))
 
 
 def _snapshot(site: Site) -> None:

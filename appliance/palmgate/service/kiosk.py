@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from palmgate.access.door import DoorEvent
 from palmgate.errors import PalmgateError
-from palmgate.service.admission import ACTOR, LOCKDOWN_FACT
+from palmgate.service.admission import ACTOR
 from palmgate.service.card_reader import CardReader
 from palmgate.service.child import START_TIMEOUT_S
 from palmgate.service.commissioning import Commissioning
@@ -22,6 +22,8 @@ from palmgate.service.housekeeping import (
 from palmgate.service.loops import Loop, Loops
 from palmgate.service.panel import Beeps
 from palmgate.service.platform import Platform
+from palmgate.service.rebuilding import rebuild_some
+from palmgate.service.removal import erase_removed
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
 from palmgate_hardware.errors import DeviceError
@@ -31,6 +33,7 @@ from palmgate_hardware.wiegand import WiegandReader
 PEG_POLL_S = 0.02
 IDLE_PEG_POLL_S, IDLE_AFTER_S = 0.08, 3.0
 TICK_S = 0.25
+ERASE_EVERY_S = 5.0
 DURESS_PULSE_S = 10.0
 DEVICE_PATIENCE_S = 2 * START_TIMEOUT_S  # a turn may have to start a child process
 CHORE_PATIENCE_S = 4 * 3600.0
@@ -57,15 +60,16 @@ class Kiosk:
     ) -> None:
         self.site, self.door, self.platform, self.buzzer = site, door, platform, buzzer
         self.entrance = site.entrance = Entrance(site, door)
+        door.is_barred = lambda: site.in_lockdown
         self.on_placement: list[Callable[[Attempt, float], None]] = []  # and the seconds taken
         self._duress_output, self._duress_until = duress_output, 0.0
         self.entrance.on_duress.append(self._signal_duress)
         self.entrance.on_attempt.append(self._beep)
         self.enrollment: GuidedEnrollment | None = None
         self.commissioning: Commissioning | None = None
-        self.in_lockdown = self.is_judging = False
+        self.is_judging = False
         self._touched_at = time.monotonic()
-        self._beeped, self._seen_changes = Beeps(), -1
+        self._beeped = Beeps()
         self._passing_door_fault: str | None = None  # which may be over by the next tick
         self.loops = Loops(site)
         self._own_loops: list[Loop] = []
@@ -97,6 +101,8 @@ class Kiosk:
             start("watching the pegs", self._watch_pegs, patience_s=DEVICE_PATIENCE_S),
             start("watching the platform", self.platform.look, patience_s=DEVICE_PATIENCE_S),
             start("following the door", self._tick),
+            start("erasing the removed", self._erase_removed, patience_s=CHORE_PATIENCE_S),
+            start("rebuilding models", self._rebuild_models, patience_s=CHORE_PATIENCE_S),
             start(
                 "housekeeping",
                 self._keep_house,
@@ -165,9 +171,6 @@ class Kiosk:
         passing, self._passing_door_fault = self._passing_door_fault, None
         fault = self.door.fault or passing
         try:
-            if self._seen_changes != (changes := site.state.changes):
-                self.in_lockdown = bool(site.state.fact(LOCKDOWN_FACT))
-                self._seen_changes = changes
             with site.turn:
                 if fault:  # a door process that starts anew must not find itself told to unlock
                     self.entrance.admission.end_open_hours()
@@ -176,6 +179,14 @@ class Kiosk:
             fault = str(error)
         site.report("door", fault)
         return TICK_S
+
+    def _erase_removed(self) -> float:
+        erase_removed(self.site)
+        return ERASE_EVERY_S
+
+    def _rebuild_models(self) -> float:
+        rebuild_some(self.site)
+        return 0 if self.site.hands.waiting else HOUSEKEEPING_EVERY_S
 
     def _keep_house(self) -> float:
         keep_house(self.site)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from functools import partial
 
 from sqlalchemy import Select, func, select
@@ -13,6 +13,7 @@ from palmgate.store.audit import Event
 from palmgate.store.tables import LogEntry
 
 PAGE_LENGTH = 2000
+DURESS = "duress"
 _NEWEST = select(func.max(LogEntry.seq))
 
 
@@ -45,6 +46,17 @@ def read_log(site: Site, wanted: LogFilter, after_seq: int) -> list[LogRecord]:
     """One page, oldest first, so that a long log never keeps the door waiting."""
     query = _filtered(site, wanted).where(LogEntry.seq > after_seq).order_by(LogEntry.seq)
     return _records(site, query.limit(PAGE_LENGTH))
+
+
+def alarms_after(site: Site, seq: int) -> list[LogRecord]:
+    """Oldest first. Of a flood, the newest page, which never crowds out a duress alarm."""
+    alarms = _filtered(site, LogFilter(event=Event.ALARM)).where(LogEntry.seq > seq)
+    newest = alarms.order_by(LogEntry.seq.desc()).limit(PAGE_LENGTH)
+    found = _records(site, newest)
+    if len(found) == PAGE_LENGTH:
+        older = alarms.where(LogEntry.reason == DURESS, LogEntry.seq < found[-1].seq)
+        found += _records(site, older.order_by(LogEntry.seq.desc()).limit(PAGE_LENGTH))
+    return found[::-1]
 
 
 def entries_after(site: Site, events: Sequence[Event], seq: int, count: int) -> list[LogRecord]:
@@ -81,29 +93,6 @@ def check_log(site: Site) -> list[str]:
 
 def note_export(site: Site, what: str, actor: str) -> None:
     site.note(site.happening(Event.EXPORTED, actor, reason=what))
-
-
-def trim_log(site: Site, now: datetime) -> None:
-    """Drop the oldest entries beyond the limits. `now` must be trusted."""
-    limits, seq = site.settings.log, LogEntry.seq
-    with site.change() as change:
-        session = change.session
-        newest = session.scalar(_NEWEST) or 0
-        # An entry with an untrusted time is at least as old as the next trusted one.
-        is_recent = (LogEntry.at >= now - timedelta(limits.keep_days)) & (
-            LogEntry.clock_trusted | (LogEntry.at <= now)
-        )
-        # Nothing after a recent one is dropped for its age: the clock may have been set far back.
-        first_recent = session.scalar(select(func.min(seq)).where(is_recent)) or newest + 1
-        is_old = LogEntry.clock_trusted & (seq < first_recent)
-        last = session.scalar(
-            select(func.max(seq)).where(is_old | (seq <= newest - limits.keep_entries))
-        )
-        if last:
-            site.state.audit.drop_through(session, last)
-            change.happenings.append(
-                site.happening(Event.PURGED, "door", reason=f"log through entry {last}")
-            )
 
 
 def _filtered(site: Site, wanted: LogFilter) -> Select[LogEntry]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from palmgate.access.details import Details
@@ -23,6 +23,8 @@ class Member:
     line: int
     id: str
     details: Details
+    # The text of cells that are missing from the row, or that the end of the file may have cut.
+    unsure: dict[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ def read_members(table: Table, file: str, order: DateOrder | None) -> MemberList
     first_lines: dict[tuple[str, str | None], int] = {}
     for line, row in table:
         with at_line(file, line):
-            member = Member(line, clean_id(row["id"]), _details(row, order))
+            unsure = {name: row[name] for name in row.unsure if name in COLUMNS}
+            member = Member(line, clean_id(row["id"]), _details(row, order), unsure)
             for key in (("ID", member.id), ("card", member.details.card)):
                 if key[1] and first_lines.setdefault(key, line) != line:
                     raise PersonError(f"the {key[0]} {key[1]} is also on line {first_lines[key]}")

@@ -5,19 +5,21 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from palmgate.access.clock import MAX_GAP
 from palmgate.access.door import MAX_UNLOCK_S
 from palmgate.access.people import clean_name
 from palmgate.access.policy import Denial, Mode
 from palmgate.errors import PalmgateError
-from palmgate.service.admission import LOCKDOWN_FACT
+from palmgate.service.admins import needed_admins
 from palmgate.service.backup import BackupStatus, backup_status
-from palmgate.service.housekeeping import RETENTION_PAUSED_FACT
-from palmgate.service.log import LogFilter, LogRecord, read_log
+from palmgate.service.clock import UNTRUSTED_CLOCK
+from palmgate.service.log import LogRecord, alarms_after
 from palmgate.service.matching import matching_warnings
+from palmgate.service.retention import unagreed_loss
 from palmgate.service.site import Site
+from palmgate.service.withdrawing import require_lasting
 from palmgate.store.audit import Event
-from palmgate.store.tables import EnrolledHand, Fact, Person
+from palmgate.store.holds import LOCKDOWN
+from palmgate.store.tables import EnrolledHand, Fact, LogEntry, Person
 
 ACKNOWLEDGED_FACT = "alarms acknowledged through"
 
@@ -47,45 +49,40 @@ def unlock(site: Site, seconds: float | None, why: str, actor: str) -> None:
         raise PalmgateError("the daemon is not running, and only it can unlock the door")
     if site.panel:
         raise PalmgateError("the panel drives this door's lock: unlock it there")
-    with site.turn:
-        if site.state.fact(LOCKDOWN_FACT):
-            raise PalmgateError("the door is in lockdown: end that first")
-        site.entrance.admission.door.unlock(seconds)
-        site.note(site.happening(Event.UNLOCKED, actor, reason=reason))
+    if site.in_lockdown:
+        raise PalmgateError("the door is in lockdown: end that first")
+    site.entrance.admission.door.unlock(seconds)
+    site.note(site.happening(Event.UNLOCKED, actor, reason=reason))
 
 
 def set_lockdown(site: Site, on: bool, why: str, actor: str) -> None:
     reason = f"{'started' if on else 'ended'}: {clean_name(why)}".removesuffix(": ")
-    with site.turn:
-        if on and site.entrance:
-            site.entrance.admission.end_open_hours()
-            site.entrance.admission.door.lock()
-        with site.change(site.happening(Event.LOCKDOWN, actor, reason=reason)) as change:
-            change.session.merge(Fact(name=LOCKDOWN_FACT, value="on" if on else ""))
+    holds = site.state.holds
+    require_lasting(site, holds.place(*LOCKDOWN) if on else holds.release(*LOCKDOWN))
+    if on and site.entrance:
+        site.entrance.admission.lock_down()
+    site.note(site.happening(Event.LOCKDOWN, actor, reason=reason))
 
 
 def confirm_clock(site: Site, actor: str) -> datetime:
-    before = site.clock.now().last_trusted
     site.clock.confirm()
-    if (wall := site.clock.now().wall) - before > MAX_GAP:
-        # A mistyped year would otherwise purge every hand and the log within minutes.
-        site.state.set_fact(RETENTION_PAUSED_FACT, wall.isoformat())
-    site.log(site.happening(Event.CLOCK, actor, reason="confirmed"))
+    site.note(site.happening(Event.CLOCK, actor, reason="confirmed"))
     return site.clock.now().wall.astimezone(site.settings.site.time_zone)
 
 
 def open_alarms(site: Site) -> list[LogRecord]:
-    return read_log(
-        site, LogFilter(event=Event.ALARM), int(site.state.fact(ACKNOWLEDGED_FACT) or 0)
-    )
+    return alarms_after(site, int(site.state.fact(ACKNOWLEDGED_FACT) or 0))
 
 
 def acknowledge_alarms(site: Site, through_seq: int, actor: str) -> None:
     """Only those that the admin has seen: a newer one stays open."""
     reason = f"alarms acknowledged through entry {through_seq}"
-    if through_seq not in [alarm.seq for alarm in open_alarms(site)]:
-        raise PalmgateError(f"entry {through_seq} is not an open alarm")
+    acknowledged = int(site.state.fact(ACKNOWLEDGED_FACT) or 0)
     with site.change(site.happening(Event.CHANGED, actor, reason=reason)) as change:
+        is_newer = acknowledged < through_seq < 2**63
+        entry = change.session.get(LogEntry, through_seq) if is_newer else None
+        if entry is None or entry.event != Event.ALARM:
+            raise PalmgateError(f"entry {through_seq} is not an open alarm")
         change.session.merge(Fact(name=ACKNOWLEDGED_FACT, value=str(through_seq)))
 
 
@@ -114,14 +111,27 @@ def _card_warnings(site: Site) -> dict[str, str]:
     return {"cards": f"{count} enrolled people have no card as {wanted}"} if count else {}
 
 
+def _admin_warnings(site: Site) -> dict[str, str]:
+    warnings = {}
+    with site.state.database.session() as session:
+        last_days = [admin.valid_until for admin in needed_admins(site, session)]
+    if last_days and all(last_days):
+        warnings["admins"] = f"no admin can sign in after {max(filter(None, last_days))}"
+    if loss := unagreed_loss(site, site.settings):
+        warnings["limits"] = f"lowered limits would erase {loss}: run `palmgate retention --yes`"
+    return warnings
+
+
 def status(site: Site) -> Status:
     now, backup, warnings = site.clock.now(), backup_status(site), site.faults.copy()
     if not now.trusted:
-        warnings["clock"] = "the clock is not trusted: if it is right, confirm it"
+        warnings["clock"] = UNTRUSTED_CLOCK
     if backup.folder is None:
         warnings["backup"] = "no automatic backup is set up"
     elif backup.overdue:
         warnings.setdefault("backup", f"the backup to {backup.folder} is overdue")
+    if waiting := len(site.hands.waiting):
+        warnings["update"] = f"{waiting} hands are still being prepared for this release"
     if site.hands.unreadable:
         warnings["hands"] = f"{len(site.hands.unreadable)} damaged hands must be enrolled again"
     with site.state.database.session() as session:
@@ -129,11 +139,12 @@ def status(site: Site) -> Status:
             session.scalar(select(func.count()).select_from(t)) or 0 for t in (Person, EnrolledHand)
         )
     warnings |= _rig_warnings(site) | _card_warnings(site) | matching_warnings(site, hands)
+    warnings |= _admin_warnings(site)
     return Status(
         running=site.entrance is not None,
         mode=site.mode,
         enforces_liveness=site.enforces_liveness,
-        lockdown=bool(site.state.fact(LOCKDOWN_FACT)),
+        lockdown=site.in_lockdown,
         open_hours=site.entrance is not None and site.entrance.admission.is_standing_open,
         time=now.wall.astimezone(site.settings.site.time_zone),
         clock_trusted=now.trusted,

@@ -2,8 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import uuid4
@@ -14,13 +12,14 @@ from sqlalchemy.orm import Session, selectinload
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError, clean_id
 from palmgate.access.pins import check_pin, hash_secret, secret_matches
-from palmgate.access.roles import Role
+from palmgate.service.admins import keeping_an_admin, refuse_last_admin
 from palmgate.service.editing import Editor
 from palmgate.service.site import Site
+from palmgate.service.withdrawing import hold
 from palmgate.store.audit import Event
+from palmgate.store.database import DatabaseError
+from palmgate.store.holds import Held
 from palmgate.store.tables import Person
-
-LAST_ADMIN = "that is the last admin: make another one first"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class PersonRecord:
     created_at: datetime
 
     @classmethod
-    def of(cls, person: Person) -> "PersonRecord":
+    def of(cls, site: Site, person: Person) -> "PersonRecord":
         return cls(
             person.id,
             person.name,
@@ -52,7 +51,7 @@ class PersonRecord:
             person.card,
             person.valid_from,
             person.valid_until,
-            person.suspended_by is not None,
+            person.suspended_by is not None or site.state.holds.bars(person.uuid),
             person.extra_unlock_s,
             person.no_hand_until,
             person.pin_hash is not None,
@@ -90,16 +89,16 @@ def new_person(session: Session, person_id: str, at: datetime) -> Person:
 def list_people(site: Site) -> list[PersonRecord]:
     everyone = select(Person).options(selectinload(Person.hands)).order_by(Person.id)
     with site.state.database.session() as session:
-        return [PersonRecord.of(person) for person in session.scalars(everyone)]
+        return [PersonRecord.of(site, person) for person in session.scalars(everyone)]
 
 
 def search_people(site: Site, text: str, offset: int, count: int) -> Found:
     """By any words of the name, ID or card, whatever their case and accents."""
-    words = _folded(text).split()
+    words = folded(text).split()
     with site.state.database.session() as session:
         rows = session.execute(select(Person.uuid, Person.name, Person.id, Person.card)).all()
         keyed = [
-            (_folded(f"{name} {person_id} {card or ''}"), person_id, uuid)
+            (folded(f"{name} {person_id} {card or ''}"), person_id, uuid)
             for uuid, name, person_id, card in rows
         ]
         matches = sorted(
@@ -108,25 +107,12 @@ def search_people(site: Site, text: str, offset: int, count: int) -> Found:
             if all(word in key for word in words)
         )
         page = [session.get_one(Person, uuid) for *_, uuid in matches[offset : offset + count]]
-        return Found(len(matches), [PersonRecord.of(person) for person in page])
-
-
-def active_admins(session: Session) -> list[Person]:
-    is_active = (Person.role == Role.ADMIN) & Person.suspended_by.is_(None)
-    return list(session.scalars(select(Person).where(is_active)))
-
-
-@contextmanager
-def keeping_an_admin(session: Session) -> Iterator[None]:
-    had_one = active_admins(session)
-    yield
-    if had_one and not active_admins(session):
-        raise PersonError(LAST_ADMIN)
+        return Found(len(matches), [PersonRecord.of(site, person) for person in page])
 
 
 def get_person(site: Site, person_id: str) -> PersonRecord:
     with site.state.database.session() as session:
-        return PersonRecord.of(find_person(session, person_id))
+        return PersonRecord.of(site, find_person(session, person_id))
 
 
 def add_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
@@ -137,17 +123,34 @@ def add_person(site: Site, person_id: str, details: Details, actor: str) -> Pers
         person = new_person(change.session, person_id, site.clock.now().wall)
         reason = "; ".join(["added", *Editor(change.session).apply(person, details)])
         change.happenings.append(site.happening(Event.CHANGED, actor, person.id, reason))
-        return PersonRecord.of(person)
+        return PersonRecord.of(site, person)
 
 
 def edit_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
-    with site.turn, site.change() as change, keeping_an_admin(change.session):
-        person = find_person(change.session, person_id)
-        if changed := Editor(change.session).apply(person, details):
-            change.happenings.append(
-                site.happening(Event.CHANGED, actor, person.id, "; ".join(changed))
-            )
-        return PersonRecord.of(person)
+    with site.turn:
+        try:
+            with site.change() as change, keeping_an_admin(site, change.session):
+                person = find_person(change.session, person_id)
+                if changed := Editor(change.session).apply(person, details):
+                    reason = "; ".join(changed)
+                    change.happenings.append(
+                        site.happening(Event.CHANGED, actor, person.id, reason)
+                    )
+        except DatabaseError as error:
+            if not details.suspended:
+                raise DatabaseError(f"{error}; only suspending or removing works now") from error
+            _hold_suspension(site, person_id, actor)
+            if details.model_fields_set != {"suspended"}:
+                raise DatabaseError(f"suspended, but the rest was not saved: {error}") from error
+        return get_person(site, person_id)
+
+
+def _hold_suspension(site: Site, person_id: str, actor: str) -> None:
+    with site.state.database.session() as session:
+        person = find_person(session, person_id)
+        refuse_last_admin(site, session, person)
+    entry = site.happening(Event.CHANGED, actor, person.id, "suspended")
+    hold(site, Held.SUSPENSION, person.uuid, entry)
 
 
 def card_holder(session: Session, card: str) -> Person | None:
@@ -178,5 +181,5 @@ def pin_pepper(site: Site) -> bytes:
     return site.state.keyring.derive("PINs")
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold()

@@ -72,6 +72,7 @@ def owner_of(site: Site, key: str) -> str:
 
 
 def _verify(site: Site, probe: Probe, keys: list[str]) -> Decision:
+    site.hands.rebuild_now(keys)
     decision = decide(
         site, lambda gallery: gallery.verify(probe, [key for key in keys if key in gallery.index])
     )

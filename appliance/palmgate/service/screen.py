@@ -82,7 +82,7 @@ class Screen:
             mode=site.mode,
             out_of_service=not kiosk.running or "door" in site.faults,
             camera_fault="camera" in site.faults,
-            lockdown=kiosk.in_lockdown,
+            lockdown=site.in_lockdown,
             open_hours=kiosk.entrance.admission.is_standing_open,
             enrolling=kiosk.is_borrowed,
             pegs=pegs,

@@ -3,16 +3,17 @@
 import secrets
 import threading
 from dataclasses import dataclass
-from datetime import date
 
 from palmgate.access.people import PersonError, clean_id
 from palmgate.access.pins import secret_matches
 from palmgate.access.roles import ForbiddenError, NotSignedInError, Role, TooManyTriesError
-from palmgate.service.guard import Guard
+from palmgate.service.admins import may_sign_in
+from palmgate.service.guard import Guard, guessed_at
 from palmgate.service.people import lookup_person, pin_pepper
 from palmgate.service.site import Site
 from palmgate.service.staff import SETUP_CODE_FACT, digest
 from palmgate.store.audit import Event
+from palmgate.store.holds import Held
 from palmgate.store.tables import Person, Token
 
 INSTALLER_IDLE_S = 600.0
@@ -38,26 +39,27 @@ class Sessions:
 
     def __init__(self, site: Site, guard: Guard, place: str) -> None:
         self._site, self._guard, self._place = site, guard, place
+        self._password_kind = f"{place} password"
         self._now = site.clock.system.uptime_s
         self._sessions: dict[str, _Session] = {}
         self._trying = threading.Lock()  # one at a time, so that guesses cannot outrun the count
 
     def sign_in(self, typed_id: str, password: str) -> str:
-        try:
-            person_id = clean_id(typed_id)
-        except PersonError:
-            raise NotSignedInError("wrong ID or password") from None
-        with self._site.state.database.session() as session:
-            person = lookup_person(session, person_id)
-        staff = person if person and self._may_sign_in(person) else None
-        stored = staff.password_hash if staff else None
-        return self._try(
-            f"{self._place} password", person_id, staff, stored, password, "ID or password"
-        )
+        return self._start(*self._check_password(typed_id, password))
 
     def sign_in_installer(self, code: str) -> str:
         stored = self._site.state.fact(SETUP_CODE_FACT) or None
-        return self._try("setup code", "", None, stored, code.replace(" ", ""), "setup code")
+        checked = self._try("setup code", "", None, stored, code.replace(" ", ""), "setup code")
+        with self._site.turn:  # they are about to set a password, and then to sign in with it
+            self._guard.end_common_pause(self._password_kind)
+        return self._start(None, checked)
+
+    def confirm(self, identity: Identity, password: str) -> None:
+        """For a screen that someone else has been using since this admin signed in."""
+        try:
+            self._check_password(identity.id, password)
+        except NotSignedInError:
+            raise ForbiddenError("wrong password") from None
 
     def sign_out(self, identity: Identity) -> None:
         self._sessions.pop(identity.key, None)
@@ -70,10 +72,11 @@ class Sessions:
         key = digest(token)
         live = self._sessions.get(key)
         with self._site.state.database.session() as session:
-            stored = None if live else session.get(Token, key)
+            is_revoked = self._site.state.holds.has(Held.REVOCATION, key)
+            stored = None if live or is_revoked else session.get(Token, key)
             owner = live or stored
             person = session.get(Person, owner.person_uuid) if owner and owner.person_uuid else None
-        if person and person.role and self._may_sign_in(person):
+        if person and person.role and may_sign_in(self._site, person):
             actor = f"{'token' if stored else self._place}:{person.id}"
             identity, secret_hash = (
                 Identity(person.id, Role(person.role), actor, key),
@@ -94,25 +97,30 @@ class Sessions:
                 live.active_at = self._now()
         return identity
 
-    def _may_sign_in(self, person: Person) -> bool:
-        today = (
-            self._site.clock.now()
-            .last_trusted.astimezone(self._site.settings.site.time_zone)
-            .date()
-        )
-        in_date = (person.valid_from or date.min) <= today <= (person.valid_until or date.max)
-        return person.role is not None and person.suspended_by is None and in_date
+    def _check_password(self, typed_id: str, password: str) -> tuple[Person | None, str]:
+        try:
+            person_id = clean_id(typed_id)
+        except PersonError:
+            raise NotSignedInError("wrong ID or password") from None
+        with self._site.state.database.session() as session:
+            person = lookup_person(session, person_id)
+        staff = person if person and may_sign_in(self._site, person) else None
+        stored = staff.password_hash if staff else None
+        kind = self._password_kind
+        return staff, self._try(kind, person_id, staff, stored, password, "ID or password")
 
     def _try(
         self,
         kind: str,
-        subject: str,
+        typed_id: str,
         person: Person | None,
         stored: str | None,
         typed: str,
         what: str,
     ) -> str:
+        """Returns the hash that matched."""
         site, person_id = self._site, person.id if person else None
+        subject = guessed_at(typed_id, stored)
         with self._trying:
             with site.turn:
                 if self._guard.secret_paused(kind, subject):
@@ -131,13 +139,16 @@ class Sessions:
                     self._guard.secret_failed(kind, subject, person_id)
                     raise NotSignedInError(f"wrong {what}")
                 self._guard.secret_passed(kind, subject)
-            token, oldest = secrets.token_urlsafe(32), self._now() - 2 * max(map(self.idle_s, Role))
+        return stored
+
+    def _start(self, person: Person | None, secret_hash: str) -> str:
+        token, oldest = secrets.token_urlsafe(32), self._now() - 2 * max(map(self.idle_s, Role))
+        with self._trying:
             self._sessions = {
                 key: each for key, each in self._sessions.copy().items() if each.active_at > oldest
             }
-            self._sessions[digest(token)] = _Session(
-                person.uuid if person else None, stored, self._now()
-            )
+            uuid = person.uuid if person else None
+            self._sessions[digest(token)] = _Session(uuid, secret_hash, self._now())
         return token
 
 

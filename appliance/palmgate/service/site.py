@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from palmgate.service.panel import Panel
 from palmgate.service.slipping import ScoreHistory
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.audit import Event, Happening
+from palmgate.store.holds import LOCKDOWN, STORABLE, store_hold
 from palmgate.store.state import Change, State
 from palmgate.vision.liveness import Limits
 from palmgate_hardware.clock import SystemClock
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from palmgate.service.entrance import Entrance
 
 DEMO_FACT = "demo"
+UNMARKED_FAULT = "memory"
 MAX_UNWRITTEN = 100_000
 logger = logging.getLogger(__name__)
 
@@ -67,6 +69,10 @@ class Site:
         self._unwritten: deque[Happening] = deque(maxlen=MAX_UNWRITTEN)
         self._unsaved: dict[str, Write] = {}
         self._flushing = threading.RLock()
+
+    @property
+    def in_lockdown(self) -> bool:
+        return self.state.holds.has(*LOCKDOWN)
 
     @property
     def liveness_limits(self) -> Limits | None:
@@ -118,10 +124,13 @@ class Site:
 
     def flush(self) -> None:
         with self._flushing:
-            if not (self._unwritten or self._unsaved):
+            held = self.state.holds.of_kinds(*STORABLE)
+            if not (self._unwritten or self._unsaved or held):
                 return
             try:
                 with self.state.change(*self._unwritten) as change:
+                    for hold in held:
+                        store_hold(change.session, *hold)
                     for write in self._unsaved.values():
                         write(change.session)
                     self.clock.save(change.session)
@@ -131,9 +140,13 @@ class Site:
                         self._fault("disk", f"the log cannot be written: {error}")
                     )
                 return
+            for hold in held:
+                self.state.holds.release(*hold)
             self._unwritten.clear()
             self._unsaved.clear()
             self.faults.pop("disk", None)
+            if UNMARKED_FAULT in self.faults and self.state.holds.write_marks():
+                del self.faults[UNMARKED_FAULT]
 
     def report(self, part: str, fault: str | None) -> None:
         """Show and log a part's fault once, or with `None` say that it works again."""
@@ -144,6 +157,8 @@ class Site:
 
     def close(self) -> None:
         self.flush()
+        with suppress(OSError):  # the last moment at which the key in memory can save the site
+            self.state.keyring.mend_master_file()
         self.state.close()
 
     def _fault(self, part: str, fault: str) -> Happening:

@@ -5,23 +5,25 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError, clean_name
 from palmgate.access.pins import hash_secret
 from palmgate.access.roles import Role
+from palmgate.service.admins import keeping_an_admin, refuse_last_admin
 from palmgate.service.editing import Editor
 from palmgate.service.people import (
     find_person,
-    keeping_an_admin,
     lookup_person,
     new_person,
     pin_pepper,
 )
 from palmgate.service.site import Site
+from palmgate.service.withdrawing import hold
 from palmgate.store.audit import Event
+from palmgate.store.holds import Held, drop_tokens
 from palmgate.store.tables import Fact, Person, Token
 
 SETUP_CODE_FACT = "setup code"
@@ -48,10 +50,13 @@ def set_role(
     """A new password or the end of the role also ends the person's sessions and tokens."""
     if role is Role.INSTALLER:
         raise PersonError("a person can be an admin or an enroller")
-    with site.change() as change, keeping_an_admin(change.session):
+    if role is None:
+        _clear_role(site, person_id, actor)
+        return
+    with site.change() as change, keeping_an_admin(site, change.session):
         person = find_person(change.session, person_id)
         _give_role(site, change.session, person, role, password)
-        reason = f"role = {role}{'; password set' if password else ''}" if role else "role cleared"
+        reason = f"role = {role}{'; password set' if password else ''}"
         change.happenings.append(site.happening(Event.CHANGED, actor, person.id, reason))
 
 
@@ -115,21 +120,26 @@ def list_tokens(site: Site) -> list[TokenRecord]:
 
 
 def revoke_token(site: Site, token_id: str, actor: str) -> None:
-    with site.change() as change:
-        if not (token := change.session.get(Token, token_id)):
+    with site.state.database.session() as session:
+        if not (token := session.get(Token, token_id)):
             raise PersonError("there is no such token")
-        change.session.delete(token)
-        change.happenings.append(
-            site.happening(Event.CHANGED, actor, reason=f"token revoked: {token.name}")
-        )
+    entry = site.happening(Event.CHANGED, actor, reason=f"token revoked: {token.name}")
+    hold(site, Held.REVOCATION, token.digest, entry)
+
+
+def _clear_role(site: Site, person_id: str, actor: str) -> None:
+    with site.turn:
+        with site.state.database.session() as session:
+            person = find_person(session, person_id)
+            refuse_last_admin(site, session, person)
+        entry = site.happening(Event.CHANGED, actor, person.id, "role cleared")
+        hold(site, Held.DEMOTION, person.uuid, entry)
 
 
 def _give_role(
-    site: Site, session: Session, person: Person, role: Role | None, password: str | None
+    site: Site, session: Session, person: Person, role: Role, password: str | None
 ) -> None:
-    if role is None or password is not None or person.password_hash is None:
-        person.password_hash = role and hash_secret(
-            check_password(password or ""), pin_pepper(site)
-        )
-        session.execute(delete(Token).where(Token.person_uuid == person.uuid))
+    if password is not None or person.password_hash is None:
+        person.password_hash = hash_secret(check_password(password or ""), pin_pepper(site))
+        drop_tokens(session, person)
     person.role = role

@@ -12,6 +12,7 @@ import os
 import tarfile
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -52,7 +53,7 @@ class BackupKey:
 
 
 def write_archive(
-    output: BinaryIO, key: BackupKey, members: Iterable[tuple[str, Path | bytes]]
+    output: BinaryIO, key: BackupKey, members: Iterable[tuple[str, BinaryIO | bytes]]
 ) -> None:
     file_salt = os.urandom(SALT_BYTES)
     output.write(MAGIC + VERSION + key.salt + file_salt)
@@ -60,10 +61,10 @@ def write_archive(
     with tarfile.open(fileobj=sealer, mode="w|") as tar:
         for name, content in members:
             member = tarfile.TarInfo(name)
-            with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as source:
-                member.size = source.seek(0, os.SEEK_END)
-                source.seek(0)
-                tar.addfile(member, source)
+            source = io.BytesIO(content) if isinstance(content, bytes) else content
+            member.size = source.seek(0, os.SEEK_END)
+            source.seek(0)
+            tar.addfile(member, source)
     sealer.finish()
 
 
@@ -80,6 +81,21 @@ def read_archive(file: Path, passphrase: str) -> Iterator[tuple[str, Any]]:
             yield from ((member.name, tar.extractfile(member)) for member in tar if member.isfile())
         for _ in chunks:
             pass
+
+
+def check_archive(written: BinaryIO, key: BackupKey) -> None:
+    """Read it back from the medium, and not from the kernel's cache of what was sent there."""
+    written.flush()
+    os.fsync(written.fileno())
+    os.posix_fadvise(written.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    written.seek(0)
+    start, file_salt = written.read(len(MAGIC + VERSION + key.salt)), written.read(SALT_BYTES)
+    with suppress(BackupError):
+        for _ in _unsealed(written, hmac.digest(key.key, file_salt, "sha256"), Path()):
+            pass
+        if start == MAGIC + VERSION + key.salt:
+            return
+    raise BackupError("the backup does not read back as it was written: try another medium")
 
 
 def _context(number: int, is_last: bool) -> str:

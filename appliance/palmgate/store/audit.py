@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Select, column, delete, insert, select
@@ -81,14 +82,22 @@ class Link:
 class AuditLog:
     """The newest link is also kept outside the database, which shows a log that was cut short."""
 
-    def __init__(self, keyring: Keyring) -> None:
+    def __init__(self, keyring: Keyring, head_folder: Path | None = None) -> None:
         self._key = keyring.derive("audit chain")
         self._head_key = keyring.derive("audit head")
-        self._head_file = keyring.folder / HEAD_FILE
+        self._head_file = (head_folder or keyring.folder) / HEAD_FILE
         self._head = self._read_head()
 
-    def append(self, session: Session, happenings: Sequence[Happening]) -> Link:
-        """Add entries. Once the session has committed, pass the result to `advance`."""
+    @property
+    def newest_seq(self) -> int:
+        """As the head outside the database has it."""
+        return self._head.seq if self._head else 0
+
+    def append(self, session: Session, happenings: Sequence[Happening], after_seq: int = 0) -> Link:
+        """Add entries. Once the session has committed, pass the result to `advance`.
+
+        `after_seq` skips numbers that may be in use elsewhere. The chain itself has no gap.
+        """
         last = session.execute(_STORED.order_by(LogEntry.seq.desc()).limit(1)).first()
         link = Link(last.seq, last.mac) if last else self._start(session)
         if self._head and self._head.seq >= link.seq:
@@ -98,7 +107,8 @@ class AuditLog:
             # As SQLite will return it, which has no -0.0.
             score = None if each.score is None else float(each.score) + 0.0
             fields = stored_time(each.at), each.event, each.actor, each.person, each.reason, score
-            link = Link(link.seq + 1, self._mac(link, link.seq + 1, each.clock_trusted, *fields))
+            seq = max(link.seq, after_seq) + 1
+            link = Link(seq, self._mac(link, seq, each.clock_trusted, *fields))
             rows.append(vars(each) | vars(link) | {"score": score})
         session.execute(insert(LogEntry), rows)
         return link
@@ -127,10 +137,10 @@ class AuditLog:
             if not page:
                 break
             for seq, mac, *fields in page:
-                if seq != previous.seq + 1:
-                    problems.append(_missing(previous.seq + 1, seq - 1))
-                elif mac != self._mac(previous, seq, *fields):
-                    problems.append(f"entry {seq} was changed")
+                if mac != self._mac(previous, seq, *fields):
+                    missing = previous.seq + 1, seq - 1
+                    is_next = seq == previous.seq + 1
+                    problems.append(f"entry {seq} was changed" if is_next else _missing(*missing))
                 previous = Link(seq, mac if isinstance(mac, bytes) else b"")
         if head is None and previous.seq:
             problems.append(f"{self._head_file} is missing or damaged")

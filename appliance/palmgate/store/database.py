@@ -2,12 +2,13 @@
 
 import os
 import sqlite3
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
@@ -29,7 +30,8 @@ class DatabaseError(StateError):
 class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
-        os.close(open_private(file, os.O_RDWR))  # SQLite gives its journal the same mode and owner
+        # SQLite gives its journal the same mode and owner, and only reads what it cannot write.
+        os.close(open_private(file, os.O_RDONLY))
         self._turn = threading.RLock()
         with _explained(file):
             self._driver = connect(file)
@@ -75,19 +77,57 @@ class Database:
             return self._driver.execute(query, parameters).fetchall()
 
     def copy_to(self, target: Path) -> None:
-        """A consistent copy, made in steps between which the door can still write."""
+        os.close(open_private(target, os.O_RDWR | os.O_TRUNC))
+        with _explained(target), closing(connect(target)) as copy:
+            self._copy_into(copy)
+
+    @contextmanager
+    def frozen(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
+        """The database as it is now, to query and to read as bytes, while the door goes on."""
+        with ExitStack() as stack:
+            try:
+                frozen = stack.enter_context(self._nameless_copy())
+            except (OSError, sqlite3.OperationalError):
+                frozen = stack.enter_context(self._in_place())
+            yield frozen
+
+    @contextmanager
+    def _nameless_copy(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
+        """It has names in plain text, so no crash may leave it behind."""
+        with tempfile.NamedTemporaryFile(dir=self.file.parent, delete=False) as content:
+            try:
+                copy = sqlite3.connect(content.name, isolation_level=None)
+            finally:
+                Path(content.name).unlink()
+            with closing(copy):
+                copy.execute("PRAGMA journal_mode = OFF")  # a journal would need the file's name
+                self._copy_into(copy)
+                yield copy, content.file  # type: ignore[misc]
+
+    @contextmanager
+    def _in_place(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
+        """On a full or read-only disk, where no copy fits and the database hardly changes."""
+        with closing(connect(self.file)) as reader, self.file.open("rb") as content:
+            with _explained(self.file), self._turn:
+                version = reader.execute("PRAGMA data_version").fetchone()
+                check_integrity(reader)
+            yield reader, content
+            with _explained(self.file), self._turn:
+                if reader.execute("PRAGMA data_version").fetchone() != version:
+                    raise DatabaseError("the disk has no room to copy the database: try again")
+
+    def _copy_into(self, copy: sqlite3.Connection) -> None:
+        """Consistent, and made in steps between which the door can still write."""
 
         def let_others_in(*_: int) -> None:
             self._turn.release()
             time.sleep(0.001)
             self._turn.acquire()
 
-        os.close(open_private(target, os.O_RDWR | os.O_TRUNC))
-        with _explained(target), closing(connect(target)) as copy:
-            with self._turn:
-                self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
-            with _explained(self.file):  # a damaged copy means a damaged original
-                check_integrity(copy)
+        with self._turn:
+            self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
+        with _explained(self.file):  # a damaged copy means a damaged original
+            check_integrity(copy)
 
     def check(self) -> None:
         """A large one would hold up the door, and is left to its daily snapshot."""

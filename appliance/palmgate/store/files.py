@@ -1,5 +1,6 @@
 """Files of the state: private to its owner, and replaced whole or not at all."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterator
@@ -32,7 +33,7 @@ def replacing(file: Path) -> Iterator[BinaryIO]:
     draft = file.with_name(f"{file.name}.new")
     draft.unlink(missing_ok=True)
     try:
-        with os.fdopen(open_private(draft, os.O_WRONLY | os.O_EXCL), "wb") as output:
+        with os.fdopen(open_private(draft, os.O_RDWR | os.O_EXCL), "w+b") as output:
             yield output
             output.flush()
             os.fsync(output.fileno())
@@ -70,7 +71,7 @@ def give_to_owner(path: Path) -> None:
     """Under sudo, what is made must still belong to the service's user."""
     if os.geteuid() == 0:
         parent = path.parent.stat()
-        with suppress(PermissionError):  # a FAT stick has no owners
+        with suppress(OSError):  # a FAT stick has no owners, and a worn card takes no change
             os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
 
 
@@ -78,7 +79,12 @@ class StateLock:
     """Whoever holds this is the state's one writer. The kernel frees it when a process dies."""
 
     def __init__(self, state: Path) -> None:
-        self._descriptor = open_private(state / "lock", os.O_RDWR)
+        try:
+            self._descriptor = open_private(state / "lock", os.O_RDONLY)
+        except OSError as error:
+            if error.errno != errno.EROFS:
+                raise
+            self._descriptor = os.open(state, os.O_RDONLY)  # no file was made, so nobody holds it
 
     def try_acquire(self) -> bool:
         try:

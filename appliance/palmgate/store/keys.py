@@ -2,6 +2,7 @@
 
 import hmac
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
@@ -11,6 +12,7 @@ from palmgate.errors import PalmgateError
 from palmgate.store.files import StateError, make_private_folder, shred, write_private
 
 MASTER_KEY_FILE = "master.key"
+TLS_FILE = "tls.pem"
 KEYS_FOLDER = "keys"
 REMOVED_FILE = "removed"
 KEY_BYTES = 32
@@ -39,13 +41,18 @@ def unseal(key: bytes, sealed: bytes, context: str) -> bytes:
         raise SealError(f"the stored {context} is damaged or was sealed for another") from error
 
 
+def buried_in(state: Path) -> list[str]:
+    file = state / KEYS_FOLDER / REMOVED_FILE
+    return file.read_text(errors="replace").split() if file.exists() else []
+
+
 class Keyring:
     def __init__(self, state: Path, *, may_create: bool) -> None:
-        file = state / MASTER_KEY_FILE
+        file = self._master_file = state / MASTER_KEY_FILE
         if may_create and not file.exists():
             write_private(file, os.urandom(KEY_BYTES))
-        self._master = file.read_bytes() if file.exists() else b""
-        if len(self._master) != KEY_BYTES:
+        self.master = file.read_bytes() if file.exists() else b""
+        if len(self.master) != KEY_BYTES:
             raise StateError(
                 f"{file} is missing or damaged, and the database is unreadable without it: "
                 "put it back, or run `palmgate restore FILE`"
@@ -55,15 +62,26 @@ class Keyring:
         self._wrapping = self.derive("person keys")
 
     def derive(self, purpose: str) -> bytes:
-        return hmac.digest(self._master, purpose.encode(), "sha256")
+        return hmac.digest(self.master, purpose.encode(), "sha256")
 
     @property
     def site_code(self) -> str:
         """Differs between sites, outlasts a restore, and is no secret."""
         return self.derive("site name").hex()[:8]
 
+    def mend_master_file(self) -> bool:
+        """Write the key in use back if its file has been lost since. Returns whether it had."""
+        with suppress(FileNotFoundError):
+            if self._master_file.read_bytes() == self.master:
+                return False
+        write_private(self._master_file, self.master)
+        return True
+
     def ensure_person_key(self, person_uuid: str) -> None:
-        if not self._file(person_uuid).exists():
+        """A damaged one opens nothing any more, so it makes way for a new one."""
+        try:
+            self.person_key(person_uuid)
+        except SealError:
             wrapped = seal(self._wrapping, os.urandom(KEY_BYTES), f"key of {person_uuid}")
             write_private(self._file(person_uuid), wrapped)
 
@@ -74,13 +92,13 @@ class Keyring:
             raise SealError(f"the key of {person_uuid} is missing from {self.folder}") from error
         return unseal(self._wrapping, wrapped, f"key of {person_uuid}")
 
-    def bury(self, person_uuid: str) -> None:
+    def bury(self, *person_uuids: str) -> None:
         """Note a removal outside the database, so that no older copy of it revives the person."""
-        write_private(self.folder / REMOVED_FILE, "\n".join([*self.buried(), person_uuid]).encode())
+        everyone = dict.fromkeys([*self.buried(), *person_uuids])
+        write_private(self.folder / REMOVED_FILE, "\n".join(everyone).encode())
 
     def buried(self) -> list[str]:
-        file = self.folder / REMOVED_FILE
-        return file.read_text(errors="replace").split() if file.exists() else []
+        return buried_in(self.folder.parent)
 
     def destroy_person_key(self, person_uuid: str) -> None:
         shred(self._file(person_uuid))

@@ -2,14 +2,15 @@
 
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from palmgate.store.database import Database, connect
+from palmgate.store.database import Database, DatabaseError, connect
 from palmgate.store.files import make_private_folder, shred, sync
 from palmgate.store.replacing import PREVIOUS_FOLDER
 
 SNAPSHOTS_FOLDER = "snapshots"
+_DISK_ERRORS = "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN"
 
 
 def list_snapshots(state: Path) -> list[Path]:
@@ -42,6 +43,15 @@ class Snapshots:
             for snapshot in list_snapshots(self._state)[:-count]:
                 snapshot.unlink()
 
+    def replaced_people(self, person_id: str) -> set[str]:
+        """The UUIDs that have this ID in what a restore or a recovery has set aside."""
+        uuids = set()
+        for copy in (self._state / PREVIOUS_FOLDER).rglob("*.db"):
+            with suppress(sqlite3.Error), closing(connect(copy)) as connection:
+                rows = connection.execute("SELECT uuid FROM people WHERE id = ?", [person_id])
+                uuids |= {uuid for (uuid,) in rows}
+        return uuids
+
     def erase(self, person_uuid: str, *, only_hands: bool) -> None:
         """Erase a person from every old copy, including those that a restore set aside."""
         statement = "hands WHERE person_uuid" if only_hands else "people WHERE uuid"
@@ -53,6 +63,8 @@ class Snapshots:
                     try:
                         with closing(connect(copy)) as connection:
                             connection.execute(f"DELETE FROM {statement} = ?", [person_uuid])
-                    except sqlite3.Error:  # a copy that cannot be cleaned must go
-                        copy.unlink()
+                    except sqlite3.Error as error:
+                        if error.sqlite_errorname.startswith(_DISK_ERRORS):
+                            raise DatabaseError(f"{copy}: {error}") from error
+                        copy.unlink()  # a damaged copy cannot be cleaned, so it must go
                         copy.with_name(f"{copy.name}-journal").unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """A site's state folder, opened by the holder of its lock."""
 
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,13 +11,15 @@ from sqlalchemy import inspect
 from sqlalchemy.orm import Session
 
 from palmgate.store.audit import AuditLog, Happening, Link
-from palmgate.store.database import DATABASE_FILE, RECOVERY, Database
+from palmgate.store.database import DATABASE_FILE, RECOVERY, Database, DatabaseError
 from palmgate.store.files import StateError
+from palmgate.store.holds import LOCKDOWN, Holds
 from palmgate.store.keys import MASTER_KEY_FILE, Keyring
 from palmgate.store.replacing import READY_FOLDER, finish_replacing
 from palmgate.store.snapshots import Snapshots
 from palmgate.store.tables import Fact
 from palmgate.store.templates import Templates
+from palmgate.store.withdrawals import Withdrawals
 
 KEY_CHECK = "key check"
 
@@ -42,6 +45,8 @@ class State:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         finish_replacing(folder)
+        # Backups of the first release passed through it, and a killed one left names behind.
+        shutil.rmtree(folder / "outgoing", ignore_errors=True)
         file = folder / DATABASE_FILE
         self.keyring = Keyring(folder, may_create=not file.exists())
         if not (file.exists() and file.stat().st_size) and any(self.keyring.folder.iterdir()):
@@ -50,25 +55,33 @@ class State:
         self.snapshots = Snapshots(folder, self.database)
         self.templates = Templates(self.keyring, self.database)
         self.audit = AuditLog(self.keyring)
+        self.holds = Holds(folder)
+        self.withdrawals = Withdrawals(folder, self.keyring)
         self._writing = threading.RLock()
         self.changes = 0  # of the log, so that a reader can tell when to look
         try:
             self._refuse_anothers_key()
             self.database.upgrade(lambda revision: self.snapshots.take(f"schema-{revision}"))
             self._adopt_key()
+            self._adopt_lockdown()
+            if not self.withdrawals.is_known:
+                with self.database.session() as session:
+                    self.withdrawals.start_from(session)
         except BaseException:
             self.close()
             raise
 
     @contextmanager
-    def change(self, *happenings: Happening) -> Iterator["Change"]:
+    def change(self, *happenings: Happening, after_seq: int = 0) -> Iterator["Change"]:
         """A transaction that is logged: the change and its entries commit together."""
         with self._writing:
             link: Link | None = None
             with self.database.session() as session:
+                withdrawn = self.withdrawals.follow(session)
                 yield (change := Change(session, list(happenings)))
                 if change.happenings:
-                    link = self.audit.append(session, change.happenings)
+                    link = self.audit.append(session, change.happenings, after_seq)
+            self.withdrawals.commit(withdrawn)
             if link:
                 self.changes += 1
                 # The change stands either way, and the next entry brings the head up to date.
@@ -91,6 +104,12 @@ class State:
         if self.fact(KEY_CHECK) is None:
             self.set_fact(KEY_CHECK, self.keyring.derive(KEY_CHECK).hex())
             self.audit.advance(Link())
+
+    def _adopt_lockdown(self) -> None:
+        """The first release kept it in the database, where a restore could undo it."""
+        if self.fact("lockdown") and self.holds.place(*LOCKDOWN):
+            with suppress(DatabaseError):
+                self.set_fact("lockdown", "")
 
     def _refuse_anothers_key(self) -> None:
         with self.database.session() as session:

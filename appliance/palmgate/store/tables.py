@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime
 from sqlalchemy import JSON, Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+BY_ADMIN, BY_IMPORT = "admin", "import"  # who suspended a person
+
 
 def stored_time(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="milliseconds")
@@ -103,7 +105,7 @@ class EnrolledHand(Base):
     side: Mapped[str]
     enrolled_at: Mapped[datetime]
     consent_text: Mapped[str]
-    last_used_at: Mapped[datetime | None]  # none while the time of the last use is unknown
+    last_used_at: Mapped[datetime | None]  # in steady time: see `access/clock.py`
     model_version: Mapped[int]
     person: Mapped[Person] = relationship(back_populates="hands")
 

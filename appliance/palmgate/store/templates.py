@@ -1,11 +1,11 @@
 """Sealed hands in the database. Each part opens only for its own person, hand and purpose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from enum import StrEnum
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
@@ -42,6 +42,7 @@ _PARTS = """
     FROM hands JOIN sealed_parts ON hand_uuid = uuid
     WHERE uuid IN ({}) AND part IN ({})
 """
+_HANDS = "SELECT hands.uuid, id, side FROM hands JOIN people ON person_uuid = people.uuid"
 
 
 class Templates:
@@ -66,11 +67,7 @@ class Templates:
         session.execute(delete(SealedPart).filter_by(hand_uuid=key, part=Part.ADAPTED))
 
     def placements(self, key: str) -> placement_format.StoredPlacements:
-        for row in self._rows([key], Part.PLACEMENTS):
-            return placement_format.StoredPlacements(
-                _open(row, self._keyring.person_key(row.person_uuid))
-            )
-        raise SealError(f"the stored placements of hand {key} are missing")
+        return placement_format.StoredPlacements(self._opened_placements(key, self._database.rows))
 
     def model(self, key: str) -> HandModel | None:
         """None if it needs rebuilding."""
@@ -88,6 +85,22 @@ class Templates:
     def entries(self, keys: Sequence[str]) -> dict[str, IndexEntry]:
         """Without those that need rebuilding."""
         return {row.key: _entry(row, data) for row, data in self._cached(keys, Part.ENTRY)}
+
+    def damaged(self, rows: Callable[..., list[Any]]) -> list[str]:
+        """Whose placements do not open, as "ID (side)", in the database that `rows` queries."""
+        damaged = []
+        for key, person_id, side in rows(_HANDS):
+            try:
+                self._opened_placements(key, rows)
+            except SealError:
+                if rows("SELECT 1 FROM hands WHERE uuid = ?", key):  # and not just removed
+                    damaged.append(f"{person_id} ({side})")
+        return sorted(damaged)
+
+    def _opened_placements(self, key: str, rows: Callable[..., list[Any]]) -> bytes:
+        for row in map(_Row._make, rows(_PARTS.format("?", "?"), key, Part.PLACEMENTS)):
+            return _open(row, self._keyring.person_key(row.person_uuid))
+        raise SealError(f"the stored placements of hand {key} are missing")
 
     def _cached(self, keys: Sequence[str], *parts: Part) -> list[tuple[_Row, bytes]]:
         """Those of the parts that are current and whole."""

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from palmgate.access.roles import ForbiddenError, NotSignedInError, TooManyTriesError
-from palmgate.errors import PalmgateError
+from palmgate.errors import PalmgateError, UnconfirmedError
 from palmgate.service.screen import Screen
 from palmgate.service.simulator import Simulator
 from palmgate.store.files import StateError
@@ -32,6 +32,7 @@ _STATUSES = {
     NotSignedInError: 401,
     ForbiddenError: 403,
     TooManyTriesError: 429,
+    UnconfirmedError: 409,
     StateError: 503,
     PalmgateError: 400,
     DeviceError: 503,

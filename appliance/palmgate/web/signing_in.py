@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body
 
 from palmgate.access.roles import Role
 from palmgate.service.sessions import Sessions
-from palmgate.web.context import Anyone, TheParts, TheSite
+from palmgate.web.context import Anyone, Staff, TheParts, TheSite
 
 routes = APIRouter(prefix="/api", tags=["session"])
 installer_routes = APIRouter(prefix="/api", tags=["session"])
@@ -40,6 +40,12 @@ def sign_in_installer(parts: TheParts, code: Field) -> SignedIn:
 @routes.post("/admin/session")
 def stay_signed_in(_: Anyone) -> None:
     """Counts as activity, which reading does not."""
+
+
+@routes.post("/admin/session/confirm")
+def confirm(parts: TheParts, who: Staff, password: Field) -> None:
+    """Checks that the admin is back at a screen that they had handed to someone else."""
+    parts.sessions.confirm(who, password)
 
 
 @routes.delete("/admin/session")

@@ -9,18 +9,20 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from palmgate.store.files import write_private
-
-TLS_FILE = "tls.pem"
+from palmgate.store.keys import TLS_FILE
 
 
 def own_certificate(state: Path, names: Sequence[str]) -> Path:
-    """A file with a key and its self-signed certificate, made anew when the names change."""
-    file, alternatives = (
-        state / TLS_FILE,
-        x509.SubjectAlternativeName([x509.DNSName(n) for n in names]),
-    )
-    if file.exists() and alternatives in [each.value for each in _read(file).extensions]:
-        return file
+    """A file with a key and its self-signed certificate.
+
+    Clients pin it, so it is made anew only if it lacks one of the names.
+    """
+    file, wanted = state / TLS_FILE, [x509.DNSName(name) for name in names]
+    if file.exists():
+        present = _read(file).extensions.get_extension_for_class(x509.SubjectAlternativeName)
+        if set(wanted) <= set(present.value):
+            return file
+    alternatives = x509.SubjectAlternativeName(wanted)
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "palmgate")])
     # Fixed dates, since the clock may be wrong when it is made.

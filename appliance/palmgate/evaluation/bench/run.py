@@ -18,7 +18,7 @@ from palmgate.evaluation.bench.filler import fill
 from palmgate.evaluation.bench.timing import LIVENESS, STAGES, Stopwatch
 from palmgate.evaluation.bench.visitors import Visitor
 from palmgate.progress import Progress
-from palmgate.service.privacy import remove_person
+from palmgate.service.removal import remove_person
 from palmgate.service.site import DEMO_FACT, Site
 from palmgate.settings import Settings
 from palmgate.store.database import DATABASE_FILE

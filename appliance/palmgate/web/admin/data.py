@@ -1,22 +1,26 @@
 """Backups and member lists, by USB stick or over the connection."""
 
 import io
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
+from fastapi.responses import StreamingResponse
 from starlette.background import BackgroundTask
 
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
 from palmgate.service import backup, importing, log, people
 from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, member_rows, read_members
-from palmgate.store.archive import BackupKey
+from palmgate.service.site import Site
+from palmgate.store.archive import CHUNK_BYTES
+from palmgate.store.files import replacing
 from palmgate.tables import FOR_EXCEL, parse_table, read_table, write_rows
 from palmgate.web.context import Admin, AdminOrInstaller, TheParts, TheSite
 from palmgate_hardware.host import Host
@@ -59,9 +63,28 @@ def list_stick(parts: TheParts, _: AdminOrInstaller, kind: Kind) -> list[str]:
 
 
 @routes.post("/backup")
-def download_backup(site: TheSite, who: Admin, passphrase: Passphrase) -> FileResponse:
-    file = site.state.folder / backup.prepare_backup(site, passphrase, who.actor)
-    return FileResponse(file, filename="palmgate.backup", background=BackgroundTask(file.unlink))
+def download_backup(site: TheSite, who: Admin, passphrase: Passphrase) -> StreamingResponse:
+    try:
+        file = _nameless_backup(site, site.state.folder, passphrase, who.actor)
+    except OSError:  # the card is full or read-only, and a backup all the more urgent
+        file = _nameless_backup(site, None, passphrase, who.actor)
+    headers = {
+        "Content-Disposition": 'attachment; filename="palmgate.backup"',
+        "Content-Length": str(file.tell()),
+    }
+    file.seek(0)
+    chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+    return StreamingResponse(
+        chunks, 200, headers, "application/octet-stream", BackgroundTask(file.close)
+    )
+
+
+def _nameless_backup(site: Site, folder: Path | None, passphrase: str, actor: str) -> BinaryIO:
+    with ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+        backup.back_up(site, file, passphrase, actor)
+        stack.pop_all()
+    return file
 
 
 @routes.post("/backup/stick")
@@ -69,8 +92,8 @@ def back_up_to_stick(
     parts: TheParts, site: TheSite, who: Admin, passphrase: Passphrase
 ) -> dict[str, str]:
     name = f"palmgate-{site.clock.now().wall:%Y-%m-%d-%H%M%S}.backup"
-    with parts.host.stick() as stick:
-        backup.write_backup(site, stick / name, BackupKey.new(passphrase), who.actor)
+    with parts.host.stick() as stick, replacing(stick / name) as output:
+        backup.back_up(site, output, passphrase, who.actor)
     return {"file": name}
 
 
@@ -95,9 +118,14 @@ async def import_list(
     dry_run: bool = False,
     suspend_missing: bool = False,
     dates: DateOrder | None = None,
+    confirm: bool = False,
 ) -> Imported:
-    """The CSV file is the body, or the one with this name on the stick."""
+    """The CSV file is the body, or the one with this name on the stick.
+
+    A sweeping change is refused with 409, unless it is confirmed.
+    """
     body = await request.body()
+    options = importing.ImportOptions(dry_run, suspend_missing, confirm, run_by=who.id)
 
     def work() -> Imported:
         if from_stick:
@@ -106,7 +134,7 @@ async def import_list(
         else:
             table = parse_table(body, name, REQUIRED_COLUMNS)
         listed = read_members(table, name, dates)
-        result = importing.import_people(site, listed, dry_run, suspend_missing, who.actor)
+        result = importing.import_people(site, listed, options, who.actor)
         return Imported(result, listed.ignored_columns)
 
     return await run_in_threadpool(work)

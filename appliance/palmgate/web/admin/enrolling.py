@@ -8,8 +8,10 @@ from palmgate.recognition.placements import EnrollmentError
 from palmgate.service.enrollment import Enrollee
 from palmgate.service.guided_enrollment import EnrollmentView, GuidedEnrollment
 from palmgate.service.people import lookup_person
-from palmgate.service.sessions import require_power_over
-from palmgate.web.context import Parts, Staff, TheParts, TheSite, TheToken
+from palmgate.service.sessions import Identity, require_power_over
+from palmgate.service.site import Site
+from palmgate.vision.landmarks import Side
+from palmgate.web.context import Parts, Staff, TheParts, TheSite
 
 routes = APIRouter(prefix="/enrollment", tags=["enrollment"])
 
@@ -20,29 +22,33 @@ class Wanted(BaseModel):
     agreed_to: str
     name: str | None = None
     group: str | None = None
+    side: Side | None = None  # for "the other hand"
+
+
+class Confirmation(BaseModel):
+    password: str
+    replace: bool = False  # agrees to what the view's `replaces` warns of
 
 
 @routes.post("")
-def start(parts: TheParts, site: TheSite, token: TheToken, _: Staff, wanted: Wanted) -> None:
+def start(parts: TheParts, site: TheSite, who: Staff, wanted: Wanted) -> None:
     if wanted.agreed_to != site.settings.privacy.consent_text:
         raise EnrollmentError("the person must agree to the site's present consent text")
     person_id = clean_id(wanted.id)
-
-    def authorize() -> str:
-        who = parts.sessions.identify(token, is_activity=True)
-        require_power_over(site, who, person_id)
-        with site.state.database.session() as session:
-            if wanted.is_new == (lookup_person(session, person_id) is not None):
-                raise PersonError(
-                    f"the ID {person_id!r} is {'taken' if wanted.is_new else 'unknown'}"
-                )
-        return who.actor
-
-    authorize()
+    _require_enrollable(site, who, person_id, wanted.is_new)
     name = wanted.name and clean_name(wanted.name)
-    enrollee = Enrollee(person_id, wanted.agreed_to, name, replace=True, group=wanted.group)
+    enrollee = Enrollee(person_id, wanted.agreed_to, name, group=wanted.group)
     parts.kiosk.end_tasks()
-    parts.kiosk.enrollment = GuidedEnrollment(site, enrollee, authorize)
+    parts.kiosk.enrollment = GuidedEnrollment(site, enrollee, wanted.is_new, wanted.side)
+
+
+@routes.post("/confirm")
+def confirm(parts: TheParts, site: TheSite, who: Staff, given: Confirmation) -> None:
+    """Saves the hand. It takes the password, since a passer-by can touch a button too."""
+    enrollment = _active(parts)
+    parts.sessions.confirm(who, given.password)
+    _require_enrollable(site, who, enrollment.enrollee.id, enrollment.is_new)
+    enrollment.confirm(who.actor, may_replace=given.replace)
 
 
 @routes.get("")
@@ -60,6 +66,13 @@ def want_another(parts: TheParts, _: Staff) -> None:
 def end(parts: TheParts, _: Staff) -> None:
     if parts.kiosk.enrollment:
         parts.kiosk.enrollment.cancel()
+
+
+def _require_enrollable(site: Site, who: Identity, person_id: str, is_new: bool) -> None:
+    require_power_over(site, who, person_id)
+    with site.state.database.session() as session:
+        if is_new == (lookup_person(session, person_id) is not None):
+            raise PersonError(f"the ID {person_id!r} is {'taken' if is_new else 'unknown'}")
 
 
 def _active(parts: Parts) -> GuidedEnrollment:

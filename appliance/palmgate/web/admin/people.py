@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Query, Response
 
 from palmgate.access.details import Details
 from palmgate.access.roles import Role
-from palmgate.service import card_reader, people, privacy, staff
+from palmgate.service import card_reader, people, privacy, removal, staff
 from palmgate.service.sessions import require_power_over
 from palmgate.web.context import Admin, Staff, TheSite
 
@@ -43,7 +43,7 @@ def edit(site: TheSite, who: Staff, id: str, details: Details) -> people.PersonR
 @routes.delete("/person")
 def remove(site: TheSite, who: Staff, id: str) -> None:
     require_power_over(site, who, id)
-    privacy.remove_person(site, id, who.actor)
+    removal.remove_person(site, id, who.actor)
 
 
 @routes.put("/person/pin")

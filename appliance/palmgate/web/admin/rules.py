@@ -50,8 +50,11 @@ def get_settings(site: TheSite, _: Anyone) -> dict[str, Any]:
 
 
 @routes.patch("/settings")
-def change_settings(site: TheSite, who: Admin, changes: dict[str, Any]) -> None:
-    configuring.change_settings(site, changes, who.actor)
+def change_settings(
+    site: TheSite, who: Admin, changes: dict[str, Any], confirm: bool = False
+) -> None:
+    """Lower limits that would erase something at once are refused with 409, unless confirmed."""
+    configuring.change_settings(site, changes, who.actor, confirmed=confirm)
 
 
 @routes.get("/time-zones")

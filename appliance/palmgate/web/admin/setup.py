@@ -5,8 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, BackgroundTasks, Body
 
 from palmgate.service import configuring, staff
-from palmgate.service.backup import Manifest
-from palmgate.service.restoring import stage_backup
+from palmgate.service.restoring import Restored, Wishes, stage_backup
 from palmgate.web.admin.data import stick_file
 from palmgate.web.context import Installer, TheParts, TheSite
 
@@ -33,9 +32,9 @@ def restore(
     later: BackgroundTasks,
     file: Field,
     passphrase: Field,
-) -> Manifest:
+) -> Restored:
     """The daemon then starts again, as the restored site."""
     with stick_file(parts.host, "backups", file) as backup:
-        manifest = stage_backup(site.state.folder, backup, passphrase, who.actor)
+        restored = stage_backup(site.state.folder, backup, passphrase, who.actor, Wishes())
     later.add_task(parts.restart)
-    return manifest
+    return restored

@@ -17,10 +17,12 @@ function preview({ result, ignored_columns }) {
   const [added, updated, suspended] = [result.added, Object.keys(result.updated), result.suspended];
   const listed = (label, ids) => row(label, `${ids.length}`, null, ids.slice(0, PREVIEW_LINES).join(", ") + (ids.length > PREVIEW_LINES ? " …" : ""));
   return [
+    result.sweeping && notice(`${t("import.sweeping")}: ${result.sweeping}.`, "bad"),
     listed(t("import.added"), added),
     listed(t("import.updated"), updated),
     listed(t("suspended"), suspended),
     row(t("import.unchanged"), `${result.unchanged}`),
+    result.spared.length > 0 && listed(t("import.spared"), result.spared),
     result.new_groups.length > 0 && listed(t("import.groups"), result.new_groups),
     ignored_columns.length > 0 && listed(t("import.ignored"), ignored_columns),
   ];
@@ -36,7 +38,10 @@ async function importList(name, body) {
     query.dates = await choose(t("import.dates"), [["dmy", t("import.dmy")], ["mdy", t("import.mdy")]], error.message.split(": write")[0]);
     return query.dates && run(true);
   });
-  if (!planned || !(await confirm(t("import.preview"), preview(planned), t("import")))) return;
+  if (!planned) return;
+  query.confirm = Boolean(planned.result.sweeping);
+  const [yes, tone] = query.confirm ? [t("import.anyway"), "danger"] : [t("import")];
+  if (!(await confirm(t("import.preview"), preview(planned), yes, tone))) return;
   await run(false);
   await tell(t("import"), notice(t("import.done"), "good"));
 }

@@ -1,4 +1,5 @@
-// Details, consent, placements, a test, and then the other hand or a PIN.
+// Details, consent, placements, a test, the admin's password, and then the other hand or a PIN.
+// While hands are placed the screen is in anyone's reach, so only that password leads on from there.
 
 import { admin, pause } from "../api.js";
 import { ask, confirm } from "../dialogs.js";
@@ -7,7 +8,7 @@ import { coaching, kiosk, platformView } from "../platform.js";
 import { play } from "../sounds.js";
 import { t, translated } from "../text.js";
 import { askPin, chooseGroup } from "./person.js";
-import { page, primary, stayAwake } from "./shell.js";
+import { page, primary, signOut } from "./shell.js";
 
 const WATCH_MS = 200;
 
@@ -40,21 +41,37 @@ export async function enrollHand(person, back) {
 }
 
 async function collect(person, back) {
-  const { id, agreed_to, is_new = false, name, group } = person;
-  await admin("POST", "enrollment", { body: { id, agreed_to, is_new, ...(is_new && { name, group: group || null }) } });
+  const { id, agreed_to, is_new = false, name, group, side } = person;
+  await admin("POST", "enrollment", { body: { id, agreed_to, is_new, side, ...(is_new && { name, group: group || null }) } });
   const [platform, words, buttons] = [platformView(), el("div", { role: "status" }), el("div", { class: "buttons" })];
   page(t("enroll.for", { name: name || id }), { body: el("div", { class: "stage" }, platform.frame, words), footer: buttons });
 
-  const known = { ...person, is_new: false };
-  function buttonsFor({ stage, wanted, struggling }) {
+  const withPassword = (hint, path, body) =>
+    ask(t("password"), { kind: "password", hint, submit: (password) => admin("POST", path, { body: { ...body, password } }) });
+
+  function save({ side, replaces }) {
+    const about = { name: name || id, hand: translated("hand", side) };
+    return withPassword(t(replaces ? "enroll.replace.hint" : "enroll.save.hint", about), "enrollment/confirm", { replace: replaces });
+  }
+
+  async function leave() {
+    await admin("DELETE", "enrollment");
+    signOut();
+  }
+
+  function buttonsFor(view) {
+    const { stage, wanted, struggling } = view;
     if (stage === "done") {
-      return [button(t("enroll.other_hand"), () => collect(known, back)), button(t("set_pin"), () => askPin(id, false)), primary(t("finish"), back)];
+      const other = { ...person, is_new: false, side: view.side === "left" ? "right" : "left" };
+      return [!side && button(t("enroll.other_hand"), () => collect(other, back)), button(t("set_pin"), () => askPin(id, false)), primary(t("finish"), back)];
     }
+    const toMenu = async () => (await withPassword(t("enroll.back.hint"), "session/confirm")) !== null && back();
     return [
       (struggling || stage === "failed") && button(t("enroll.restart"), () => collect(person, back)),
       stage === "testing" && wanted < 5 && button(t("enroll.another"), () => admin("POST", "enrollment/another")),
-      button(t("cancel"), back),
-    ].filter(Boolean);
+      button(t("cancel"), leave),
+      stage === "confirming" ? primary(t("save"), () => save(view)) : button(t("enroll.back"), toMenu),
+    ];
   }
 
   let [tries, drawn, offered] = [0];
@@ -63,19 +80,18 @@ async function collect(person, back) {
       const view = await admin("GET", "enrollment");
       if (view.tries !== tries) {
         tries = view.tries;
-        stayAwake();
         if (kiosk.state?.sounds) play(view.feedback === "good" ? "good" : "warn");
       }
-      platform.update({ done: "good", failed: "bad" }[view.stage]);
+      platform.update({ confirming: "good", done: "good", failed: "bad" }[view.stage]);
       const [wording, offer] = [JSON.stringify([view, coaching()]), [view.stage, view.wanted, view.struggling].join()];
       if (wording !== drawn) words.replaceChildren(...describe(view));
-      if (offer !== offered) buttons.replaceChildren(...buttonsFor(view));
+      if (offer !== offered) buttons.replaceChildren(...buttonsFor(view).filter(Boolean));
       [drawn, offered] = [wording, offer];
       await pause(WATCH_MS);
     }
   } catch (error) {
     if (!words.isConnected) return;
-    await back();
+    signOut();
     throw error;
   }
   if (!document.querySelector("#admin .picture")) await admin("DELETE", "enrollment");
@@ -86,10 +102,14 @@ function describe(view) {
   const headline = {
     collecting: coaching() ?? t("enroll.place", { n: taken + 1, wanted }),
     testing: coaching() ?? t("enroll.test"),
+    confirming: t("enroll.confirm"),
     done: t("enroll.done", { hand: translated("hand", view.side) }),
     failed: t("enroll.failed"),
   }[stage];
-  const said = feedback && stage !== "done" ? translated("retry", feedback) : (view.error ?? (stage === "done" && kiosk.state?.mode === "hand_then_pin" ? t("enroll.needs_pin") : ""));
+  const said = {
+    confirming: view.replaces && t("enroll.replaces", { hand: translated("hand", view.side) }),
+    done: kiosk.state?.mode === "hand_then_pin" && t("enroll.needs_pin"),
+  }[stage] ?? (feedback ? translated("retry", feedback) : view.error);
   const step = (_, n) => el("span", { class: n < taken ? "on" : "" }, n < taken ? "✓" : `${n + 1}`);
   return [
     el("div", { class: "steps", "aria-hidden": true }, Array.from({ length: wanted }, step)),

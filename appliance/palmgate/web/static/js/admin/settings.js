@@ -12,7 +12,13 @@ export const MODES = ["auto", "hand_then_pin", "id_then_hand", "hand"];
 export async function settingRows(path, again) {
   const values = await admin("GET", "settings");
   await useLanguage(values["site.language"]);
-  const save = (name, value) => admin("PATCH", path, { body: { [name]: value } });
+  async function save(name, value) {
+    const body = { [name]: value };
+    await admin("PATCH", path, { body }).catch(async (error) => {
+      if (error.status !== 409 || !(await confirm(t(name), error.message, t("erase_now"), "danger"))) throw error;
+      await admin("PATCH", path, { body, query: { confirm: true } });
+    });
+  }
   const setting = (name, shown, edit) => [name, row(t(name), shown, andThen(edit, again))];
 
   function typed(name, kind, parse = String, options = {}) {

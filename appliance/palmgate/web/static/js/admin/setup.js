@@ -9,6 +9,7 @@ import { menu } from "./menu.js";
 import { clockRow, MODES, settingRows } from "./settings.js";
 import { andThen, page, primary, signOut, startSession } from "./shell.js";
 
+const LISTED_LINES = 50;
 const RESTART_POLL_MS = 300;
 
 export function welcome() {
@@ -88,7 +89,11 @@ async function restore() {
   let manifest;
   const submit = async (passphrase) => (manifest = await admin("POST", "setup/restore", { body: { file, passphrase } }));
   if (!file || (await ask(t("passphrase"), { kind: "password", submit })) === null) return;
-  await tell(t("setup.restored"), el("p", {}, t("setup.restored.note", { people: manifest.people, at: siteTime(manifest.made_at) })));
+  await tell(t("setup.restored"), [
+    el("p", {}, t("setup.restored.note", { people: manifest.people, at: siteTime(manifest.made_at) })),
+    el("p", {}, t(manifest.is_same_site ? "setup.restored.same" : "setup.restored.new")),
+    ...manifest.withdrawn.slice(0, LISTED_LINES).map((line) => el("p", { class: "soft" }, line)),
+  ]);
   await awaitRestart();
 }
 

@@ -1,0 +1,100 @@
+"""Access that was taken away, and that the database does not have: a lockdown, and anything else
+until it can be stored.
+
+A hold counts from the moment it is placed. It is also kept as an empty file in the state, which
+needs no free block and so outlasts a restart on a full disk, and a restore.
+"""
+
+import os
+import re
+import threading
+from enum import StrEnum
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from palmgate.store.files import open_private, sync
+from palmgate.store.tables import BY_ADMIN, Person, Token
+
+
+class Held(StrEnum):
+    LOCKDOWN = "lockdown"
+    SUSPENSION = "suspension"
+    REMOVAL = "removal"
+    DEMOTION = "demotion"
+    REVOCATION = "revocation"  # of a token, by its digest; the others name a person's UUID
+
+
+Hold = tuple[Held, str]
+LOCKDOWN: Hold = Held.LOCKDOWN, "door"
+STORABLE = Held.SUSPENSION, Held.DEMOTION, Held.REVOCATION  # a removal takes more than one step
+MARK_NAME = re.compile(rf"held-({'|'.join(Held)})\.([\w-]+)")
+
+
+class Holds:
+    def __init__(self, state: Path) -> None:
+        self._state = state
+        self._changing, self._marking = threading.Lock(), threading.Lock()
+        self._holds: dict[Hold, str | None] = {
+            (Held(found[1]), found[2]): None for found in self._marks()
+        }
+
+    def has(self, kind: Held, subject: str) -> bool:
+        return (kind, subject) in self._holds
+
+    def bars(self, person_uuid: str) -> bool:
+        return self.has(Held.SUSPENSION, person_uuid) or self.has(Held.REMOVAL, person_uuid)
+
+    def of_kinds(self, *kinds: Held) -> dict[Hold, str | None]:
+        """Each with who placed it, unless that was before a restart."""
+        return {hold: actor for hold, actor in self._holds.items() if hold[0] in kinds}
+
+    def place(self, kind: Held, subject: str, actor: str | None = None) -> bool:
+        """Returns whether that would outlast a restart."""
+        with self._changing:
+            self._holds = self._holds | {(kind, subject): actor}
+        return self.write_marks()
+
+    def release(self, kind: Held, subject: str) -> bool:
+        """Returns whether that would outlast a restart."""
+        with self._changing:
+            self._holds = {hold: by for hold, by in self._holds.items() if hold != (kind, subject)}
+        return self.write_marks()
+
+    def mark_names(self) -> set[str]:
+        return {f"held-{kind}.{subject}" for kind, subject in self._holds}
+
+    def write_marks(self) -> bool:
+        try:
+            with self._marking:
+                wanted, present = self.mark_names(), {found[0] for found in self._marks()}
+                for name in wanted - present:
+                    os.close(open_private(self._state / name, os.O_RDONLY))
+                for name in present - wanted:
+                    (self._state / name).unlink()
+                sync(self._state)
+        except OSError:
+            return False
+        return True
+
+    def _marks(self) -> list[re.Match[str]]:
+        return [m for file in self._state.iterdir() if (m := MARK_NAME.fullmatch(file.name))]
+
+
+def store_hold(session: Session, kind: Held, subject: str) -> None:
+    """For the kinds in `STORABLE`."""
+    if kind is Held.REVOCATION:
+        if token := session.get(Token, subject):
+            session.delete(token)
+    elif person := session.get(Person, subject):
+        if kind is Held.DEMOTION:
+            person.role = person.password_hash = None
+            drop_tokens(session, person)
+        else:
+            person.suspended_by = BY_ADMIN
+
+
+def drop_tokens(session: Session, person: Person) -> None:
+    for token in session.scalars(select(Token).filter_by(person_uuid=person.uuid)).all():
+        session.delete(token)
