@@ -71,6 +71,7 @@ def _stages(hand: Hand) -> dict[str, Any]:
             "Index, middle and ring finger": html.picture(np.hstack(patches.fingers), 340),
         },
         "quality": [
+            ("Share in view", hand.palm_mask.mean(), f"from {quality.MIN_SEEN}"),
             ("Median level", np.median(palm), f"from {quality.MIN_LEVEL}"),
             ("Saturated share", saturated_share(palm), f"up to {quality.MAX_SATURATED}"),
             ("Focus", hand.sharpness.focus, f"from {quality.MIN_FOCUS}"),

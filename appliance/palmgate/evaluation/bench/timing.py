@@ -32,7 +32,7 @@ from palmgate.vision.quality import check_quality
 from palmgate.vision.retry import UnusableError
 
 STAGES = ("locate", "quality", "liveness", "decision", "log entry")
-REPEATS = 4  # of each visit, since simulating its lamps takes far longer than judging it
+REPEATS = 12  # of each visit, since simulating its lamps takes far longer than judging it
 KNOCK_EVERY_S = 0.01
 
 
