@@ -5,13 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import mahalanobis
 
 from palmgate.recognition import rules
 from palmgate.recognition.blocks import Layout
-from palmgate.recognition.channels import PALM_FIELDS, channels_for
+from palmgate.recognition.channels import BARE_SKIN, PALM_CHANNELS, channels_for
 from palmgate.recognition.generated_palms import generated_palms
-from palmgate.recognition.geometry import GATE_LIMIT, POOLED_SD, Gate
 from palmgate.recognition.glvq import relative_distance, sato_gains
 from palmgate.recognition.line_field import line_field
 from palmgate.recognition.pbf import LEVELS, best_pbf, integrate, level_summed_error
@@ -59,9 +57,26 @@ def test_the_learned_pbf_uses_the_channel_that_tells_hands_apart():
 def test_every_rule_accepts_a_clear_palm_and_nothing_without_a_palm():
     channels = channels_for(hand(ALICE).patches())
     for rule in rules.family(channels):
-        for palm, rest, accepted in ((0.1, -1.0, True), (0.04, 1.0, False)):
-            margins = {c.name: np.array(palm if c in PALM_FIELDS else rest) for c in channels}
+        for palm, rest, accepted in ((0.1, -1.0, True), (0.03, 1.0, False)):
+            margins = {c.name: np.array(palm if c in PALM_CHANNELS else rest) for c in channels}
             assert (integrate(rule, rules.demand_scores(rule, margins)) >= 1) == accepted
+
+
+def test_no_rule_accepts_without_bare_skin():
+    channels = channels_for(hand(ALICE).patches())
+    margins = {each.name: np.array(0.03 if each is BARE_SKIN else 1.0) for each in channels}
+    assert rules.rule_score(rules.envelope(channels), margins) < rules.ACCEPT_SCORE
+
+
+def test_half_a_palm_is_as_similar_but_weighs_less():
+    field = np.random.default_rng(0).normal(size=(1, 40, 40, 6))
+    half = field * (np.arange(40) < 20)[:, None]
+    layout = Layout(grid=(4, 4), block=(10, 10), shift=(2, 2), slip=(0, 0))
+    for probe, enrolled in ((half, field), (field, half)):
+        similarity, weight = layout.windows(probe).compare(layout.blocks(enrolled)[None])
+        assert (similarity[0], weight[0]) == pytest.approx((1, 0.5**0.5), abs=0.03)
+    similarity, weight = layout.windows(half).compare(layout.blocks(0 * field)[None])
+    assert (similarity[0], weight[0]) == pytest.approx((0, 0), abs=0.01)
 
 
 @pytest.mark.parametrize("hands", [1, 100, 300, 10_000])
@@ -110,32 +125,6 @@ def test_profiles_are_ten_lines_of_fifty_that_get_smoother_with_scale():
     assert {each.shape for each in signals} == {(10, 50)}
     roughness = [np.square(np.diff(each, 2)).mean() for each in signals]
     assert roughness[3] < roughness[2] / 2 < roughness[0] / 4
-
-
-def test_the_gate_is_a_mahalanobis_distance_that_ignores_the_cameras_scale():
-    rng = np.random.default_rng(2)
-    *samples, probe = rng.uniform(20, 150, 11) * np.exp(rng.normal(0, POOLED_SD, (4, 11)))
-    gate = Gate.fit(np.array(samples))
-    inverse = np.diag(1 / gate.variance)
-    scales = np.linspace(3, 5, 20_001)
-    best = min(mahalanobis(np.log(probe) - scale, gate.mean, inverse) for scale in scales)
-    assert gate.distance(probe) == pytest.approx(best / np.sqrt(11), rel=1e-3)
-    assert gate.distance(1.7 * probe) == pytest.approx(gate.distance(probe))
-
-
-def test_the_gate_forgives_one_odd_finger_but_not_two():
-    sizes = np.linspace(20, 150, 11)
-    gate, finger = Gate.fit(np.array([sizes] * 3)), np.arange(11) // 3
-    assert gate.distance(sizes * np.where(finger == 1, 1.4, 1)) < 0.01
-    assert gate.distance(sizes * np.where(finger < 2, 1.4, 1)) > GATE_LIMIT
-
-
-def test_identical_samples_do_not_close_the_gate():
-    sizes = np.linspace(20, 150, 11)
-    assert (
-        Gate.fit(np.array([sizes] * 3)).distance(sizes * np.exp(POOLED_SD * (-1) ** np.arange(11)))
-        < 1.2
-    )
 
 
 def test_the_generated_no_palms_are_frozen():

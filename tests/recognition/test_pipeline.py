@@ -44,22 +44,23 @@ def test_a_search_drops_only_hands_that_could_not_match():
         probe = Probe(Hand(image, hand(ALICE).shape))
         kept = gallery.contenders(probe, keys, no_hands)
         dropped = [key for key in keys if key not in kept]
-        assert gallery.scores(probe, dropped, no_hands).max() < rules.LEAST_PALM_SHARE
+        assert max(fit.score for fit in gallery.fits(probe, dropped, no_hands)) < rules.ACCEPT_SCORE
         kept_count += len(kept)
     assert 9 <= kept_count < 20
 
 
 def test_the_first_person_enrolled_is_safe_alone():
     gallery = gallery_of(ALICE)
-    scores = [gallery.fine_scores(Probe(hand(seed)), ["1"], [])[0] for seed in MEMBERS]
+    scores = [gallery.fits(Probe(hand(seed)), ["1"], [], gate=False)[0].score for seed in MEMBERS]
     assert scores[0] > 2
     assert max(scores[1:]) < 0.8
 
 
 def test_the_gate_stops_another_shape_and_the_other_side():
     gallery = gallery_of(ALICE)
-    reasons = [gallery.verify(Probe(hand(seed)), ["1"]).reason for seed in MEMBERS]
-    assert {"geometry", "palmprint"} < set(reasons)
+    assert gallery.verify(Probe(hand(BOB)), ["1"]).reason == "palmprint"
+    stubby = acquire(cv2.resize(frame(ALICE), None, fx=1.3, fy=0.8))
+    assert gallery.verify(Probe(stubby), ["1"]).reason == "geometry"
     mirrored = gallery.identify(Probe(hand(ALICE, left_hand=True)))
     assert (mirrored.reason, mirrored.score < GATED_SCORE) == ("geometry", True)
 
@@ -79,12 +80,13 @@ def test_training_is_repeatable_and_widens_the_margin():
     model, samples = enrolled(ALICE)
     again = train(samples)
     assert again.rule == model.rule
-    probe = Probe(hand(ALICE))
-    for channel in probe.channels[:3]:
+    probes = [Probe(hand(ALICE, placement)).view for placement in range(10, 14)]
+    for channel in probes[0].channels[:3]:
         prototype = model.prototypes[channel.name]
         assert np.array_equal(again.prototypes[channel.name], prototype)
         untrained = [channel.blocks(sample.patches()) for sample in samples]
-        trained, *single = probe.windows(channel).similarity(np.array([prototype, *untrained]))
+        both = np.array([prototype, *untrained])
+        trained, *single = np.mean([each.windows(channel).similarity(both) for each in probes], 0)
         assert trained > np.mean(single)
 
 

@@ -9,9 +9,10 @@ from palmgate.evaluation.bench.filler import fill, filler
 from palmgate.progress import silently
 from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
-from palmgate.recognition.channels import PALM_FIELDS
+from palmgate.recognition.blocks import normalized
+from palmgate.recognition.channels import PALM_CHANNELS
 from palmgate.recognition.model import train
-from palmgate.recognition.pipeline import HandsInMemory
+from palmgate.recognition.pipeline import Fit, HandsInMemory
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.tail import MAX_TIGHTENING, Tail
 from palmgate.service import adapting, operations, people, removal, threshold_check
@@ -60,7 +61,7 @@ def parts(site):
     return set(sql(site.state.folder, "SELECT part, data FROM sealed_parts"))
 
 
-def test_a_template_follows_a_scar_keeps_the_enrollment_and_can_be_undone(site, clock):
+def test_a_template_learns_beside_a_scar_keeps_the_enrollment_and_can_be_undone(site, clock):
     enrolled, scores = parts(site), []
     for placement in range(11, 14):
         scores.append(verify(site, "007", scarred(10)).score)
@@ -109,9 +110,10 @@ def test_adaptation_is_bounded_and_whatever_it_learns_admits_no_stranger():
         learned = adapted(hands.gallery(), Probe(scarred(11)), "alice")
         hands.learned["alice"] = learned
     for name, prototype in learned.items():
-        assert (prototype * model.prototypes[name]).sum(axis=-1).min() > 0.4
+        both = (normalized(each.copy()) for each in (prototype, model.prototypes[name]))
+        assert np.multiply(*both).sum(axis=-1).min() > 0.4
     stranger = with_palm(hand(ALICE), hand(STRANGER).palm)
-    poisoned = {channel.name: channel.blocks(stranger.patches()) for channel in PALM_FIELDS}
+    poisoned = {channel.name: channel.blocks(stranger.patches()) for channel in PALM_CHANNELS}
     hands.learned["alice"] = poisoned
     assert hands.gallery().verify(Probe(stranger), ["alice"]).reason == "palmprint"
 
@@ -157,9 +159,9 @@ def test_alike_hands_tighten_the_threshold_and_only_an_admin_loosens_it(site, cl
     assert matching(site).tightening == MAX_TIGHTENING
     assert matching(site).stranger_chance > rules.MAX_SEARCH_FAR
     assert "add a PIN" in operations.status(site).warnings["threshold"]
-    gallery, probe, keys = site.hands.gallery, Probe(hand(ALICE)), hands_of(site, "007")
-    just_enough = gallery.verify(probe, keys).score - 0.01
-    assert gallery.decide(probe, keys, gallery.no_hands(), just_enough).outcome == "reject"
+    probe = Probe(hand(ALICE))
+    just_enough = Fit(hands_of(site, "007")[0], rules.ACCEPT_SCORE + 0.01, probe.view)
+    assert site.hands.gallery.decide(probe, [just_enough]).outcome == "reject"
 
     for number in range(6):
         removal.remove_person(site, f"alike {number}", "test")

@@ -1,27 +1,24 @@
-"""Check that a set of placements can enroll one hand."""
+"""Choose the placements that can enroll one hand, and say what is wrong with the rest."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
 
 from palmgate.errors import PalmgateError
-from palmgate.recognition.camera_marks import camera_is_dirty, through_camera
-from palmgate.recognition.channels import PALM_FIELDS
-from palmgate.recognition.glvq import relative_distance
-from palmgate.recognition.model import most_typical
-from palmgate.recognition.no_set import generated_prototypes, no_distance
-from palmgate.recognition.probe import Probe
-from palmgate.recognition.rules import CLEAR_PALM, rule_score
-from palmgate.vision.arrays import Floats, Image, cut
-from palmgate.vision.hand import SIZE_PX, Hand, Patches
+from palmgate.recognition.camera_marks import camera_is_dirty
+from palmgate.recognition.dirt import cleaned_placements
+from palmgate.recognition.ink import INKED_OVER, LEAST_BARE_SHARE, bare_share
+from palmgate.recognition.same_hand import same_hand
+from palmgate.vision.arrays import Floats, Image, affine, cut
+from palmgate.vision.hand import SIZE_PX, Hand, Pose
 from palmgate.vision.retry import RetryReason
 from palmgate.vision.sharpness import band
 
 MIN_PLACEMENTS = 3
 MAX_PLACEMENTS = 20
-SAME_HAND_SCORE = 0.9  # under the door's 1, because one photo is a poorer prototype than several
 # Correlations of fine detail that only copies reach. On COEP, a hand that lay still for two
 # photos reached 0.953 and 0.976.
 COPY_IN_PLACE = 0.973
@@ -32,39 +29,83 @@ class EnrollmentError(PalmgateError):
     """The placements cannot be enrolled. Nothing was changed."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    kept: list[Hand]
+    set_aside: list[str]  # each names a placement, and says why
+
+
+@dataclass(frozen=True, eq=False)
+class _Named:
+    hand: Hand  # with the lens's dirt painted out
+    name: str
+    as_taken: Hand
+
+
 def check_count(count: int) -> None:
     if not MIN_PLACEMENTS <= count <= MAX_PLACEMENTS:
         limits = f"{MIN_PLACEMENTS} to {MAX_PLACEMENTS}"
         raise EnrollmentError(f"enrollment takes {limits} photos of one hand, not {count}")
 
 
-def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
-    """`names` say in an error which placement is meant."""
-    check_count(len(placements))
-    anchor = most_typical(placements)
-    for hand, name in zip(placements, names, strict=True):
-        if hand is not placements[anchor] and not same_hand(hand, placements[anchor]):
-            raise EnrollmentError(f"{name} does not show the same hand as {names[anchor]}")
-    for first, second in combinations(range(len(placements)), 2):
-        if is_copy(placements[first], placements[second]):
-            raise EnrollmentError(
-                f"{names[second]} is the same photo as {names[first]}: lift the hand between photos"
+def choose_placements(
+    placements: Sequence[Hand], names: Sequence[str], unusable: Sequence[str] = ()
+) -> Choice:
+    """Keep those of one palm, if they are enough. `unusable` names those that failed earlier."""
+    check_count(len(placements) + len(unusable))
+    set_aside, palms = list(unusable), []
+    for group in _by_hand(list(map(_Named, cleaned_placements(placements), names, placements))):
+        if _is_back(group):
+            set_aside += [f"{each.name}: {RetryReason.BACK.advice}" for each in group]
+        else:
+            palms.append(group)
+    if palms and bare_share([each.hand for each in chain(*palms)]) < LEAST_BARE_SHARE:
+        raise EnrollmentError(INKED_OVER)
+    chosen, *others = sorted(palms, key=len, reverse=True) or [[]]
+    if others and len(others[0]) >= MIN_PLACEMENTS:
+        raise EnrollmentError(
+            f"{others[0][0].name} does not show the same hand as {chosen[0].name}, "
+            "and either could be meant: give photos of one hand"
+        )
+    for odd in chain(*others):
+        set_aside.append(f"{odd.name} does not show the same hand as {chosen[0].name}")
+    kept: list[_Named] = []
+    for each in chosen:
+        if first := next((other for other in kept if is_copy(other.hand, each.hand)), None):
+            set_aside.append(
+                f"{each.name} is the same photo as {first.name}: lift the hand between photos"
             )
-    if camera_is_dirty(placements):
+        else:
+            kept.append(each)
+    if len(kept) < MIN_PLACEMENTS:
+        raise EnrollmentError(
+            f"{'; '.join(set_aside)}. Enrollment needs {MIN_PLACEMENTS} good photos of one palm: "
+            "if this hand keeps failing, use the other hand or a PIN"
+        )
+    if camera_is_dirty([each.hand for each in kept]):
         raise EnrollmentError(RetryReason.DIRTY_CAMERA.advice)
+    return Choice([each.as_taken for each in kept], set_aside)
 
 
-def same_hand(hand: Hand, anchor: Hand) -> bool:
-    if hand.shape and anchor.shape and hand.shape.side != anchor.shape.side:
-        return False
-    probe, margins = Probe(hand), {}
-    for channel in PALM_FIELDS:
-        yes = channel.blocks(Patches(anchor.palm, ()))[None]
-        prototypes = np.concatenate([yes, generated_prototypes(channel, False)])
-        similarities = probe.windows(channel).similarity(prototypes)
-        d1, d2 = 1 - similarities[:1], no_distance(channel, similarities[1:])
-        margins[channel.name] = -relative_distance(d1, d2)
-    return bool(rule_score((CLEAR_PALM,), margins)[0] >= SAME_HAND_SCORE)
+def check_placements(placements: Sequence[Hand], names: Sequence[str]) -> None:
+    """For placements that were taken one by one, and must all be good."""
+    if set_aside := choose_placements(placements, names).set_aside:
+        raise EnrollmentError(set_aside[0])
+
+
+def _by_hand(placements: list[_Named]) -> list[list[_Named]]:
+    """A placement belongs to a group if it matches any one of its members."""
+    groups: list[list[_Named]] = []
+    for new in placements:
+        joined = [group for group in groups if any(same_hand(new.hand, m.hand) for m in group)]
+        groups = [group for group in groups if group not in joined] + [[*chain(*joined), new]]
+    return groups
+
+
+def _is_back(group: Sequence[_Named]) -> bool:
+    """By vote, since a palm is taken for a back now and then."""
+    backs = sum(bool(each.hand.shape and each.hand.shape.shows_back) for each in group)
+    return 2 * backs >= len(group)
 
 
 def is_copy(first: Hand, second: Hand) -> bool:
@@ -74,12 +115,22 @@ def is_copy(first: Hand, second: Hand) -> bool:
     skin = cv2.erode(first.shape.mask, np.ones((5, 5), np.uint8))
     skin[-24:] = 0  # the wrist, where the frame may end
     detail = band(first.image, 0.8)
-    in_place = cut(
-        second.image, through_camera(first.shape, second.shape), SIZE_PX, cv2.INTER_CUBIC
-    )
+    in_place = cut(second.image, _if_copied(first.shape, second.shape), SIZE_PX, cv2.INTER_CUBIC)
     if cv2.computeECC(detail, band(in_place, 0.8), skin) > COPY_IN_PLACE:
         return True
     return _aligned_correlation(detail, band(second.image, 0.8), skin) > COPY_ALIGNED
+
+
+def _if_copied(first: Pose, second: Pose) -> Floats:
+    """The map between two standard images, were one frame the other resized and stood on a side."""
+    ours, theirs = (
+        np.linalg.inv(affine(np.subtract(size, 1) / 2, *np.diag(size))) @ pose.to_frame
+        for pose, size in ((first, first.frame_size_px), (second, second.frame_size_px))
+    )
+    quarter = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)])
+    maps = (np.linalg.inv(theirs) @ np.linalg.matrix_power(quarter, n) @ ours for n in range(4))
+    nearest: Floats = max(maps, key=np.trace)
+    return nearest
 
 
 def _aligned_correlation(first: Floats, second: Floats, mask: Image) -> float:

@@ -5,36 +5,47 @@ from functools import cache
 import cv2
 import numpy as np
 
-from palmgate.vision.arrays import Image, transform
-from palmgate.vision.hand import PALM_PX, PALM_TO_IMAGE, Hand, Shape, saturated_share
+from palmgate.vision.arrays import Image, median
+from palmgate.vision.hand import PALM_PX, Hand, saturated_share
 from palmgate.vision.retry import RetryReason, UnusableError
-from palmgate.vision.sharpness import band
+from palmgate.vision.sharpness import band, outline_focus
 
+MIN_SEEN = 0.6  # of the palm's square
 MIN_LEVEL = 18
 MAX_SATURATED = 0.22  # a wet patch may hide a tenth of the palm, which is 18% of its square
 # On over 4,000 real palms from three cameras, focus was 0.30 or more, grain under 0.96 and
 # repetition under 0.15.
 MIN_FOCUS = 0.275
 FULL_FOCUS = 0.36  # 1 real palm in 300 has less
+SHARP_OUTLINE = 0.5  # sharp photos have about 0.63, and those too blurred to use about 0.38
 MAX_GRAIN = 1.15
+DIM_LEVEL, MAX_DIM_GRAIN = 64, 1.6  # in a dim palm, grain is the sensor's noise rather than cloth
 MAX_REPETITION = 0.24
 REPEAT_LAGS_PX = (12, 48)
-EDGE_TOLERANCE_PX = 4
 
 
 def check_quality(hand: Hand) -> None:
     """Raise `UnusableError` unless the palm is fit to be judged."""
     palm = hand.palm
-    if hand.shape and not _palm_in_view(hand.shape):
+    if np.count_nonzero(hand.palm_mask) < MIN_SEEN * palm.size:
         raise UnusableError(RetryReason.CUT_OFF)
-    if np.count_nonzero(palm < MIN_LEVEL) > palm.size / 2:
+    level = median(palm[hand.palm_mask > 0][::7])
+    is_dim = level < DIM_LEVEL
+    if level < MIN_LEVEL or (is_dim and hand.sharpness.grain > MAX_DIM_GRAIN):
         raise UnusableError(RetryReason.DARK)
     if saturated_share(palm) > MAX_SATURATED:
         raise UnusableError(RetryReason.GLARE)
     if hand.sharpness.focus < MIN_FOCUS:
-        raise UnusableError(RetryReason.BLURRED)
-    if hand.sharpness.grain > MAX_GRAIN or repetition(palm) > MAX_REPETITION:
+        raise UnusableError(_why_smooth(hand))
+    if (hand.sharpness.grain > MAX_GRAIN and not is_dim) or repetition(hand) > MAX_REPETITION:
         raise UnusableError(RetryReason.COVERED)
+
+
+def _why_smooth(hand: Hand) -> RetryReason:
+    """If the hand's outline is sharp, the camera is not to blame."""
+    if hand.shape is None or outline_focus(hand.image, hand.shape.mask) < SHARP_OUTLINE:
+        return RetryReason.BLURRED
+    return RetryReason.DUSTY
 
 
 def softness(hand: Hand) -> float:
@@ -42,10 +53,11 @@ def softness(hand: Hand) -> float:
     return float(np.interp(hand.sharpness.focus, (MIN_FOCUS, FULL_FOCUS), (1, 0)))
 
 
-def repetition(palm: Image) -> float:
+def repetition(hand: Hand) -> float:
     """The highest correlation of the palm's texture with itself further away. Cloth repeats."""
-    detail = band(palm, 1.0)
+    detail = band(hand.palm, 1.0)
     detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 3)) + 1e-4
+    detail *= hand.palm_mask
     wanted = _repeat_lags()
     spectrum = cv2.dft(cv2.copyMakeBorder(detail, *(0, len(wanted) - PALM_PX) * 2, 0))
     power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)
@@ -61,10 +73,3 @@ def _repeat_lags() -> Image:
     distance = np.hypot.outer(lags, lags)
     wanted: Image = (distance >= nearest) & (distance <= furthest)
     return wanted.view(np.uint8)
-
-
-def _palm_in_view(shape: Shape) -> bool:
-    near, far = EDGE_TOLERANCE_PX, PALM_PX - EDGE_TOLERANCE_PX
-    square = np.array([(near, near), (near, far), (far, near), (far, far)])
-    corners = transform(shape.to_frame @ PALM_TO_IMAGE, square)
-    return bool((corners >= 0).all() and (corners < shape.frame_size_px).all())
