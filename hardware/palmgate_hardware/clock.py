@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 _TIME_ERROR = 5  # what adjtimex(2) returns while no time service has the kernel synchronized
+_LIBC = ctypes.CDLL(None)
 _RTC = Path("/sys/class/rtc/rtc0")
 _RTC_AGREES_S = 120
 _FLAT_UV = 1_000_000
@@ -30,7 +31,7 @@ class SystemClock:
 
 def _from_network() -> bool:
     # A zeroed request only reads. A sandbox may forbid even that, so timesyncd's flag counts too.
-    state = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512))
+    state = _LIBC.adjtimex(ctypes.create_string_buffer(512))
     return 0 <= state < _TIME_ERROR or Path("/run/systemd/timesync/synchronized").exists()
 
 

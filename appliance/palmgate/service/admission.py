@@ -1,16 +1,14 @@
 """The last step of every way in: the rules, the relay or the panel, and the log."""
 
 from datetime import date
+from functools import partial
 from typing import Protocol
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
-
-from palmgate.access.policy import Circumstances, Denial, Rights, refusal
+from palmgate.access.policy import Circumstances, Denial, refusal
 from palmgate.access.schedule import Window
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import EnrolledHand, Group, Holiday, Person
+from palmgate.store.entrants import Entrant
 
 ACTOR = "door"
 RENEWAL_S = 2.0  # of a scheduled unlock, which so ends by itself if the daemon stops renewing it
@@ -22,9 +20,8 @@ class DoorControl(Protocol):
     def lock(self) -> None: ...
 
 
-def circumstances(site: Site, session: Session) -> Circumstances:
-    holidays = set(session.scalars(select(Holiday.day)))
-    zone = site.settings.site.time_zone
+def circumstances(site: Site) -> Circumstances:
+    zone, holidays = site.settings.site.time_zone, site.state.entrants.holidays()
     return Circumstances(site.clock.now(), zone, holidays, site.in_lockdown)
 
 
@@ -41,17 +38,10 @@ class Admission:
     def is_standing_open(self) -> bool:
         return self._opened is not None
 
-    def refusal(self, person: Person, *, with_hand: bool) -> Denial | None:
-        with self._site.state.database.session() as session:
-            hours = session.get_one(Group, person.group).hours if person.group else []
-            now = circumstances(self._site, session)
-        suspended = person.suspended_by is not None or self._site.state.holds.bars(person.uuid)
-        rights = Rights(
-            suspended, person.valid_from, person.valid_until, hours, person.no_hand_until
-        )
-        return refusal(rights, now, with_hand=with_hand)
+    def refusal(self, person: Entrant, *, with_hand: bool) -> Denial | None:
+        return refusal(person.rights, circumstances(self._site), with_hand=with_hand)
 
-    def admit(self, person: Person, means: tuple[str, ...], score: float | None) -> None:
+    def admit(self, person: Entrant, means: tuple[str, ...], score: float | None) -> None:
         site, how = self._site, " and ".join(means)
         windows = self._open_windows()
         if site.panel:
@@ -60,9 +50,8 @@ class Admission:
         else:
             self.door.unlock(site.settings.door.unlock_s + person.extra_unlock_s)
             entry = site.happening(Event.GRANTED, ACTOR, person.id, how, score)
-        used = update(EnrolledHand).where(EnrolledHand.person_uuid == person.uuid)
-        used = used.values(last_used_at=site.clock.now().steady)
-        writes = {person.uuid: lambda session: session.execute(used)} if "hand" in means else {}
+        used = partial(site.state.entrants.note_hand_use, person.uuid, site.clock.now().steady)
+        writes = {person.uuid: used} if "hand" in means else {}
         site.note(*[] if site.panel else [entry], **writes)
         if windows and not self._opened:
             self._opened = windows[0]
@@ -97,8 +86,7 @@ class Admission:
     def _open_windows(self) -> list[tuple[str, date]]:
         if not (hours := self._site.settings.door.open_hours):
             return []
-        with self._site.state.database.session() as session:
-            now = circumstances(self._site, session)
+        now = circumstances(self._site)
         local = now.moment.wall.astimezone(now.zone)
         starts = {text: Window.parse(text).start_before(local, now.holidays) for text in hours}
         usable = now.moment.trusted and not now.lockdown

@@ -66,8 +66,8 @@ def write_backup(site: Site, output: BinaryIO, key: BackupKey, actor: str) -> li
     with state.snapshots.copying:  # also keeps every key from being destroyed meanwhile
         site.flush()
         # Read first: a head that is older than the log is harmless, and a newer one is not.
-        head = state.keyring.folder / HEAD_FILE
-        heads = [(f"{KEYS_FOLDER}/{HEAD_FILE}", head.read_bytes())] if head.exists() else []
+        head = state.audit.sealed_head()
+        heads = [(f"{KEYS_FOLDER}/{HEAD_FILE}", head)] if head else []
         with state.database.frozen() as (database, content):
 
             def rows(query: str, *parameters: object) -> list[Any]:
@@ -162,7 +162,7 @@ def _rotate(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
         is_damaged = bool(write_backup(site, output, key, actor))
     if is_damaged:
         file.rename(file.with_stem(file.stem + DAMAGED_SUFFIX))
-    site.note(backup=lambda s: s.merge(Fact(name=LAST_BACKUP_FACT, value=now.isoformat())))
+    site.note(backup=lambda: site.state.set_fact(LAST_BACKUP_FACT, now.isoformat()))
     # One with damaged hands never takes the place of a whole one.
     replaceable = [old for _, damaged, old in older if damaged or not is_damaged]
     for old in replaceable[: max(len(replaceable) + 1 - site.settings.backup.keep, 0)]:

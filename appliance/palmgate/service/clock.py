@@ -3,11 +3,9 @@
 import threading
 
 from pydantic import TypeAdapter
-from sqlalchemy.orm import Session
 
 from palmgate.access.clock import ClockMemory, ClockReading, Moment, judge_clock, vouch
 from palmgate.store.state import State
-from palmgate.store.tables import Fact
 from palmgate_hardware.clock import SystemClock
 
 CLOCK_FACT = "last trusted time"
@@ -18,7 +16,9 @@ _STORED: TypeAdapter[ClockMemory | ClockReading] = TypeAdapter(ClockMemory | Clo
 
 class SiteClock:
     def __init__(self, state: State, system: SystemClock) -> None:
-        self.system = system
+        self.system, self._state = system, state
+        self._sources: list[str] = []
+        self._sources_at: tuple[str, int] | None = None
         self._reading = threading.Lock()
         saved = state.fact(CLOCK_FACT)
         last = _STORED.validate_json(saved) if saved else self._read()
@@ -34,12 +34,15 @@ class SiteClock:
         with self._reading:
             self._memory = vouch(self._memory, self._read())
 
-    def save(self, session: Session) -> None:
+    def save(self) -> None:
         self.now()
-        session.merge(Fact(name=CLOCK_FACT, value=_STORED.dump_json(self._memory).decode()))
+        self._state.set_fact(CLOCK_FACT, _STORED.dump_json(self._memory).decode())
 
     def _read(self) -> ClockReading:
-        system, sources = self.system, self.system.sources()
-        return ClockReading(
-            system.wall(), system.boot_id, system.uptime_s(), bool(sources), "network" in sources
-        )
+        system = self.system
+        uptime_s = system.uptime_s()
+        # Once a second is enough, since a battery's clock is asked over a slow bus.
+        if self._sources_at != (second := (system.boot_id, int(uptime_s))):
+            self._sources, self._sources_at = system.sources(), second
+        vouched, from_network = bool(self._sources), "network" in self._sources
+        return ClockReading(system.wall(), system.boot_id, uptime_s, vouched, from_network)

@@ -15,12 +15,12 @@ from palmgate.service.admission import ACTOR, Admission, DoorControl
 from palmgate.service.clock import UNTRUSTED_CLOCK
 from palmgate.service.guard import Guard, guessed_at
 from palmgate.service.log import DURESS
-from palmgate.service.people import card_holder, lookup_person, pin_pepper
+from palmgate.service.people import pin_pepper
 from palmgate.service.recognizing import Verdict, recognize
 from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import Person
+from palmgate.store.entrants import Entrant
 from palmgate.vision.retry import UnusableError
 
 STEP_TIMEOUT_S = 20.0
@@ -160,9 +160,7 @@ class Entrance:
         return Attempt(Result.NEED_PIN)
 
     def _card(self, card: str) -> Attempt:
-        with self.site.state.database.session() as session:
-            number = _cleaned(clean_card, card)
-            person = card_holder(session, number) if number else None
+        person = self.site.state.entrants.find("card", _cleaned(clean_card, card))
         if person and self.admission.refusal(person, with_hand=False) is None:
             self.cancel()
             return self._decide(person, ("card",), None)
@@ -178,7 +176,7 @@ class Entrance:
 
     def _check_pin(
         self,
-        person: Person | None,
+        person: Entrant | None,
         typed_id: str,
         pin: str,
         means: tuple[str, ...],
@@ -203,7 +201,7 @@ class Entrance:
         self.guard.secret_passed(kind, subject)
         return self._decide(person, (*means, PIN), match)
 
-    def _decide(self, person: Person, means: tuple[str, ...], match: Match | None) -> Attempt:
+    def _decide(self, person: Entrant, means: tuple[str, ...], match: Match | None) -> Attempt:
         score = match.score if match else None
         denial, panel = self.admission.refusal(person, with_hand="hand" in means), self.site.panel
         if denial := denial or (panel.refusal(person.card) if panel else None):
@@ -213,7 +211,7 @@ class Entrance:
             learn(self.site, match)
         return Attempt(Result.PASSED if panel else Result.ACCEPT, person.id, person.name)
 
-    def _await_hand(self, person: Person | None, means: str) -> Attempt:
+    def _await_hand(self, person: Entrant | None, means: str) -> Attempt:
         self.cancel()
         # The log learns why no hand could help. The screen does not, as it would show who exists.
         if denial := self.admission.refusal(person, with_hand=True) if person else None:
@@ -222,7 +220,7 @@ class Entrance:
         self._progress = _Progress(uuid, (means,), self._deadline(), is_refused=bool(denial))
         return Attempt(Result.NEED_HAND)
 
-    def _deny(self, person: Person | None, reason: str, score: float | None = None) -> Attempt:
+    def _deny(self, person: Entrant | None, reason: str, score: float | None = None) -> Attempt:
         person_id = person.id if person else None
         self.site.note(self.site.happening(Event.DENIED, ACTOR, person_id, str(reason), score))
         return Attempt(Result.REJECT, reason=str(reason))
@@ -231,14 +229,12 @@ class Entrance:
         self.site.note(self.site.happening(Event.RETRY, ACTOR, reason=str(reason)))
         return Attempt(Result.RETRY, reason=str(reason))
 
-    def _by_id(self, typed_id: str) -> Person | None:
-        with self.site.state.database.session() as session:
-            return lookup_person(session, typed_id) if _cleaned(clean_id, typed_id) else None
+    def _by_id(self, typed_id: str) -> Entrant | None:
+        return self.site.state.entrants.find("id", _cleaned(clean_id, typed_id))
 
-    def _person(self, progress: _Progress) -> Person | None:
+    def _person(self, progress: _Progress) -> Entrant | None:
         """Read anew, since they may have been removed or suspended between two steps."""
-        with self.site.state.database.session() as session:
-            return session.get(Person, progress.person_uuid) if progress.person_uuid else None
+        return self.site.state.entrants.find("uuid", progress.person_uuid)
 
     def _take_progress(self) -> _Progress | None:
         progress, self._progress = self._progress, None

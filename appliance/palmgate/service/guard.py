@@ -2,13 +2,11 @@
 
 import hmac
 import json
-
-from sqlalchemy.orm import Session
+from functools import partial
 
 from palmgate.access.lockout import Limit, Lockouts
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import Fact
 
 LOCKOUTS_FACT = "lockouts"
 ANY_HAND = "hands"
@@ -82,8 +80,6 @@ class Guard:
     def _save(self) -> None:
         saved = self._lockouts.saved(self._now())
         self._saved_subjects = set(saved)
-
-        def write(session: Session) -> None:
-            session.merge(Fact(name=LOCKOUTS_FACT, value=json.dumps(saved)))
-
-        self._site.note(lockouts=write)
+        self._site.note(
+            lockouts=partial(self._site.state.set_fact, LOCKOUTS_FACT, json.dumps(saved))
+        )

@@ -88,7 +88,7 @@ def all_pages(read_page: Callable[[int], list[LogRecord]]) -> Iterator[LogRecord
 
 
 def check_log(site: Site) -> list[str]:
-    return site.state.audit.problems(site.state.database.session)
+    return site.state.audit.problems(site.state.database)
 
 
 def note_export(site: Site, what: str, actor: str) -> None:

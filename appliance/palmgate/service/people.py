@@ -153,10 +153,6 @@ def _hold_suspension(site: Site, person_id: str, actor: str) -> None:
     hold(site, Held.SUSPENSION, person.uuid, entry)
 
 
-def card_holder(session: Session, card: str) -> Person | None:
-    return session.scalar(select(Person).where(Person.card == card))
-
-
 def set_pin(site: Site, person_id: str, pin: str | None, duress: bool, actor: str) -> None:
     """`None` removes it. Removing the PIN removes the duress PIN too."""
     pepper = pin_pepper(site)

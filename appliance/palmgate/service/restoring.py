@@ -38,7 +38,7 @@ from palmgate.store.withdrawals import WITHDRAWALS_FILE, Withdrawals
 _DATABASE_FILES = [DATABASE_FILE, f"{DATABASE_FILE}-journal"]
 _TOP_FILES = (MANIFEST_FILE, DATABASE_FILE, MASTER_KEY_FILE, SETTINGS_FILE, TLS_FILE)
 _SITE_FILES = [MASTER_KEY_FILE, KEYS_FOLDER, SETTINGS_FILE, SNAPSHOTS_FOLDER, WITHDRAWALS_FILE]
-# On a new kiosk, nobody knows how far the old one's log got. Numbers that grow with the time
+# The log may have got further than the backup or this kiosk knows. Numbers that grow with the time
 # also keep two restores of one backup apart.
 _SKIPPED_ENTRIES = 10_000_000
 _SEQ_EPOCH, _SEQS_PER_S = datetime(2026, 1, 1, tzinfo=UTC), 100
@@ -149,12 +149,11 @@ def _take_over(
         withdrawals.forget()
     elif buried := buried_in(state):
         restored.keyring.bury(*buried)
-    if reached_seq < restored.audit.newest_seq:
-        elapsed_s = (datetime.now(UTC) - _SEQ_EPOCH).total_seconds()
-        skipped_to = restored.audit.newest_seq + _SKIPPED_ENTRIES
-        reached_seq = max(skipped_to, int(elapsed_s * _SEQS_PER_S))
+    elapsed_s = (datetime.now(UTC) - _SEQ_EPOCH).total_seconds()
+    skipped_to = max(reached_seq, restored.audit.newest_seq) + _SKIPPED_ENTRIES
+    after_seq = max(skipped_to, int(elapsed_s * _SEQS_PER_S))
     entry = _entry(actor, f"backup of {manifest.made_at.isoformat(timespec='seconds')}")
-    with restored.change(entry, after_seq=reached_seq) as change:
+    with restored.change(entry, after_seq=after_seq) as change:
         keep_tokens = wishes.keep_tokens or wishes.as_it_was
         withdrawn = _withdraw_again(change.session, withdrawals, keep_tokens=keep_tokens)
         if wishes.another_door:

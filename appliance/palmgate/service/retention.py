@@ -16,7 +16,7 @@ from palmgate.service.site import Site
 from palmgate.settings import Settings
 from palmgate.store.audit import Event
 from palmgate.store.replacing import PREVIOUS_FOLDER
-from palmgate.store.tables import EnrolledHand, Fact, LogEntry
+from palmgate.store.tables import EnrolledHand, LogEntry
 
 AGREED_FACT = "agreed retention"
 MILESTONES_FACT = "log milestones"
@@ -44,6 +44,7 @@ class Limits:
 
 def purge(site: Site) -> None:
     """Limits that were lowered in the settings file wait for an admin, if they would erase more."""
+    site.clock.save()  # or a power cut could leave it behind the times that are noted here
     limits = Limits.of(site.settings)
     if unagreed_loss(site, site.settings):
         limits = Limits(*map(max, astuple(limits), astuple(_agreed(site))))
@@ -131,9 +132,7 @@ def _trim_log(site: Site, limits: Limits) -> None:
     kept = [(at, seq) for at, seq in milestones if seq > last]
     if not kept or now - kept[-1][0] >= MILESTONE_EVERY:
         kept.append((now, newest))
-    if site.state.fact(MILESTONES_FACT) != (stored := _MILESTONES.dump_json(kept).decode()):
-        with site.change() as change:  # with the clock, which must not fall behind them
-            change.session.merge(Fact(name=MILESTONES_FACT, value=stored))
+    site.state.set_fact(MILESTONES_FACT, _MILESTONES.dump_json(kept).decode())
 
 
 def _last_expired_entry(site: Site, limits: Limits, milestones: list[Milestone]) -> int:

@@ -3,12 +3,10 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from sqlalchemy.orm import Session
 
 from palmgate.access.policy import Mode
 from palmgate.errors import PalmgateError
@@ -22,7 +20,7 @@ from palmgate.service.slipping import ScoreHistory
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.audit import Event, Happening
 from palmgate.store.holds import LOCKDOWN, STORABLE, store_hold
-from palmgate.store.state import Change, State
+from palmgate.store.state import Change, State, Write
 from palmgate.vision.liveness import Limits
 from palmgate_hardware.clock import SystemClock
 from palmgate_hardware.host import Host
@@ -35,8 +33,6 @@ DEMO_FACT = "demo"
 UNMARKED_FAULT = "memory"
 MAX_UNWRITTEN = 100_000
 logger = logging.getLogger(__name__)
-
-Write = Callable[[Session], object]
 
 
 class Site:
@@ -108,7 +104,7 @@ class Site:
         self.flush()
         with self.state.change(*happenings) as change:
             yield change
-            self.clock.save(change.session)
+            self.clock.save()
 
     def log(self, happening: Happening) -> None:
         with self.change(happening):
@@ -130,12 +126,11 @@ class Site:
             if not (self._unwritten or self._unsaved or held):
                 return
             try:
-                with self.state.change(*self._unwritten) as change:
-                    for hold in held:
-                        store_hold(change.session, *hold)
-                    for write in self._unsaved.values():
-                        write(change.session)
-                    self.clock.save(change.session)
+                if held:
+                    with self.state.change() as change:
+                        for hold in held:
+                            store_hold(change.session, *hold)
+                self.state.record(self._unwritten, [*self._unsaved.values(), self.clock.save])
             except PalmgateError as error:
                 if "disk" not in self.faults:
                     self._unwritten.append(

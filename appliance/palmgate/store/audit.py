@@ -2,29 +2,28 @@
 
 import hmac
 import json
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Select, column, delete, insert, select
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from palmgate.store.files import write_private
+from palmgate.store.database import Database
+from palmgate.store.files import open_private, write_private
 from palmgate.store.keys import Keyring, SealError, seal, unseal
 from palmgate.store.tables import Fact, LogEntry, stored_time
 
 HEAD_FILE = "audit.head"
 START_FACT = "log start"
+_COLUMNS = "seq, mac, clock_trusted, at, event, actor, person, reason, score"
 # As SQLite holds them, so that no edit can stop the check with a value of the wrong type.
-_STORED: Select[*tuple[Any, ...]] = select(
-    *map(
-        column, ("seq", "mac", "clock_trusted", "at", "event", "actor", "person", "reason", "score")
-    )
-).select_from(LogEntry)
+_PAGE = f"SELECT {_COLUMNS} FROM log WHERE seq > ? ORDER BY seq LIMIT 2000"
 
 
 class Event(StrEnum):
@@ -86,6 +85,7 @@ class AuditLog:
         self._key = keyring.derive("audit chain")
         self._head_key = keyring.derive("audit head")
         self._head_file = (head_folder or keyring.folder) / HEAD_FILE
+        self._head_access = threading.Lock()
         self._head = self._read_head()
 
     @property
@@ -93,13 +93,13 @@ class AuditLog:
         """As the head outside the database has it."""
         return self._head.seq if self._head else 0
 
-    def append(self, session: Session, happenings: Sequence[Happening], after_seq: int = 0) -> Link:
-        """Add entries. Once the session has committed, pass the result to `advance`.
+    def append(self, database: Database, happenings: Sequence[Happening], after_seq: int) -> Link:
+        """Add entries. Once the transaction has committed, pass the result to `advance`.
 
         `after_seq` skips numbers that may be in use elsewhere. The chain itself has no gap.
         """
-        last = session.execute(_STORED.order_by(LogEntry.seq.desc()).limit(1)).first()
-        link = Link(last.seq, last.mac) if last else self._start(session)
+        last = database.rows("SELECT seq, mac FROM log ORDER BY seq DESC LIMIT 1")
+        link = Link(*last[0]) if last else self._start(database)
         if self._head and self._head.seq >= link.seq:
             link = self._head  # so that new entries never paper over missing ones
         rows = []
@@ -109,13 +109,25 @@ class AuditLog:
             fields = stored_time(each.at), each.event, each.actor, each.person, each.reason, score
             seq = max(link.seq, after_seq) + 1
             link = Link(seq, self._mac(link, seq, each.clock_trusted, *fields))
-            rows.append(vars(each) | vars(link) | {"score": score})
-        session.execute(insert(LogEntry), rows)
+            rows.append((seq, link.mac, each.clock_trusted, *fields))
+        database.write_many(f"INSERT INTO log ({_COLUMNS}) VALUES ({', '.join('?' * 9)})", rows)
         return link
 
     def advance(self, link: Link) -> None:
-        write_private(self._head_file, link.sealed(self._head_key, HEAD_FILE))
-        self._head = link
+        """In place and unsynced: it fits one sector, and a head that lags the log is harmless."""
+        sealed = link.sealed(self._head_key, HEAD_FILE)
+        with self._head_access:
+            if self._head is None or not self._head_file.exists():
+                write_private(self._head_file, sealed)
+            else:
+                with os.fdopen(open_private(self._head_file, os.O_WRONLY), "wb") as output:
+                    output.write(sealed)
+            self._head = link
+
+    def sealed_head(self) -> bytes | None:
+        with self._head_access, suppress(FileNotFoundError):
+            return self._head_file.read_bytes()
+        return None
 
     def drop_through(self, session: Session, seq: int) -> None:
         """Drop the oldest entries, sealing their last link as the chain's new start."""
@@ -124,16 +136,15 @@ class AuditLog:
         session.merge(Fact(name=START_FACT, value=start.hex()))
         session.execute(delete(LogEntry).where(LogEntry.seq <= seq))
 
-    def problems(self, open_session: Callable[[], AbstractContextManager[Session]]) -> list[str]:
+    def problems(self, database: Database) -> list[str]:
         """Where entries were edited, removed or cut off. Read in pages, to let the door write."""
         problems, head = [], self._read_head()
         previous = None
         while True:
-            with open_session() as session:
-                start = self._start(session)
+            with database.transaction():
+                start = self._start(database)
                 previous = previous if previous and previous.seq > start.seq else start
-                later = _STORED.where(LogEntry.seq > previous.seq).order_by(LogEntry.seq)
-                page = session.execute(later.limit(2000)).all()
+                page = database.rows(_PAGE, previous.seq)
             if not page:
                 break
             for seq, mac, *fields in page:
@@ -148,17 +159,15 @@ class AuditLog:
             problems.append(f"{_missing(previous.seq + 1, head.seq)} from the end")
         return problems
 
-    def _start(self, session: Session) -> Link:
-        fact = session.get(Fact, START_FACT)
-        with suppress(SealError, ValueError):  # a forged start then shows as missing entries
-            return Link.opened(
-                self._head_key, bytes.fromhex(fact.value if fact else ""), START_FACT
-            )
+    def _start(self, database: Database) -> Link:
+        with suppress(SealError, ValueError, TypeError):  # a forged start shows as missing entries
+            ((sealed,),) = database.rows("SELECT value FROM facts WHERE name = ?", START_FACT)
+            return Link.opened(self._head_key, bytes.fromhex(sealed), START_FACT)
         return Link()
 
     def _read_head(self) -> Link | None:
-        with suppress(FileNotFoundError, SealError):
-            return Link.opened(self._head_key, self._head_file.read_bytes(), HEAD_FILE)
+        with suppress(SealError):
+            return Link.opened(self._head_key, self.sealed_head() or b"", HEAD_FILE)
         return None
 
     def _mac(self, previous: Link, seq: int, trusted: object, *fields: object) -> bytes:

@@ -5,7 +5,7 @@ import sqlite3
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -69,12 +69,24 @@ class Database:
             Session(connection, expire_on_commit=False) as session,
             session.begin(),
         ):
+            session.connection()  # begins now, so that `rows` is part of it from the start
             yield session
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
-        """Straight from the driver, for the few reads that someone at the door waits for."""
+        """Straight from the driver, and within any transaction that this thread has open."""
         with _explained(self.file), self._turn:
             return self._driver.execute(query, parameters).fetchall()
+
+    def write_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with _explained(self.file), self._turn:
+            self._driver.executemany(statement, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """For `rows` and `write_many` alone, at a fraction of a session's cost."""
+        with _explained(self.file), self._turn, self._driver:
+            self._driver.execute("BEGIN")
+            yield
 
     def copy_to(self, target: Path) -> None:
         os.close(open_private(target, os.O_RDWR | os.O_TRUNC))

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from palmgate.store.audit import AuditLog, Happening, Link
 from palmgate.store.database import DATABASE_FILE, RECOVERY, Database, DatabaseError
+from palmgate.store.entrants import Entrants
 from palmgate.store.files import StateError
 from palmgate.store.holds import LOCKDOWN, Holds
 from palmgate.store.keys import MASTER_KEY_FILE, Keyring
@@ -22,6 +23,8 @@ from palmgate.store.templates import Templates
 from palmgate.store.withdrawals import Withdrawals
 
 KEY_CHECK = "key check"
+
+Write = Callable[[], object]
 
 
 def state_exists(folder: Path) -> bool:
@@ -56,6 +59,7 @@ class State:
         self.templates = Templates(self.keyring, self.database)
         self.audit = AuditLog(self.keyring)
         self.holds = Holds(folder)
+        self.entrants = Entrants(self.database, self.holds)
         self.withdrawals = Withdrawals(folder, self.keyring)
         self._writing = threading.RLock()
         self.changes = 0  # of the log, so that a reader can tell when to look
@@ -80,25 +84,36 @@ class State:
                 withdrawn = self.withdrawals.follow(session)
                 yield (change := Change(session, list(happenings)))
                 if change.happenings:
-                    link = self.audit.append(session, change.happenings, after_seq)
+                    link = self.audit.append(self.database, change.happenings, after_seq)
             self.withdrawals.commit(withdrawn)
-            if link:
-                self.changes += 1
-                # The change stands either way, and the next entry brings the head up to date.
-                with suppress(OSError):
-                    self.audit.advance(link)
+            self._advance(link)
+
+    def record(self, happenings: Sequence[Happening], writes: Iterable[Write]) -> None:
+        """As `change`, for writes in plain SQL that take no access away."""
+        with self._writing:
+            with self.database.transaction():
+                for write in writes:
+                    write()
+                link = self.audit.append(self.database, happenings, 0) if happenings else None
+            self._advance(link)
 
     def fact(self, name: str) -> str | None:
-        with self.database.session() as session:
-            fact = session.get(Fact, name)
-            return fact.value if fact else None
+        found = self.database.rows("SELECT value FROM facts WHERE name = ?", name)
+        return found[0][0] if found else None
 
     def set_fact(self, name: str, value: str) -> None:
-        with self.database.session() as session:
-            session.merge(Fact(name=name, value=value))
+        if self.fact(name) != value:
+            self.database.rows("REPLACE INTO facts (name, value) VALUES (?, ?)", name, value)
 
     def close(self) -> None:
         self.database.close()
+
+    def _advance(self, link: Link | None) -> None:
+        if link:
+            self.changes += 1
+            # The change stands either way, and the next entry brings the head up to date.
+            with suppress(OSError):
+                self.audit.advance(link)
 
     def _adopt_key(self) -> None:
         if self.fact(KEY_CHECK) is None:
