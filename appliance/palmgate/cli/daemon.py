@@ -1,6 +1,5 @@
 """The one place that assembles the daemon."""
 
-import asyncio
 import socket
 import sys
 import threading
@@ -8,10 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import uvicorn
-from fastapi import FastAPI
 
 from palmgate.cli.context import Invocation
 from palmgate.cli.devices import open_kiosk
@@ -34,6 +29,8 @@ from palmgate.service import (
     people,
     privacy,
     recognizing,
+    removal,
+    retention,
     staff,
     threshold_check,
 )
@@ -45,6 +42,7 @@ from palmgate.service.site import DEMO_FACT, Site
 from palmgate.store.files import StateError
 from palmgate.web.app import kiosk_app, remote_app
 from palmgate.web.context import Parts
+from palmgate.web.server import serving
 from palmgate.web.tls import fingerprint, own_certificate
 from palmgate_hardware.host import Host, LinuxHost
 from palmgate_hardware.sim.host import SimulatedClock, SimulatedHost
@@ -53,10 +51,10 @@ from palmgate_systemd.runtime import runtime_folder
 
 LOOPBACK = "127.0.0.1"
 COMMANDS = (
-    *(backup.plan_backups, backup.prepare_backup),
+    *(backup.plan_backups, backup.back_up),
     *(enrollment.enroll, explaining.compare, importing.import_people),
     *(groups.list_groups, groups.remove_group, groups.set_group),
-    *(checkup.check_site, staff.new_setup_code, staff.set_setup_code),
+    *(retention.confirm_retention, checkup.check_site, staff.new_setup_code, staff.set_setup_code),
     *(groups.add_holiday, groups.list_holidays, groups.remove_holiday),
     *(matching.matching, adapting.undo_adaptation),
     *(threshold_check.check_threshold, threshold_check.reset_threshold),
@@ -65,7 +63,7 @@ COMMANDS = (
     *(operations.acknowledge_alarms, operations.confirm_clock, operations.open_alarms),
     *(operations.set_lockdown, operations.status, operations.unlock),
     *(people.add_person, people.edit_person, people.get_person, people.list_people, people.set_pin),
-    *(privacy.export_person, privacy.remove_person, recognizing.identify, recognizing.verify),
+    *(privacy.export_person, removal.remove_person, recognizing.identify, recognizing.verify),
 )
 
 
@@ -78,13 +76,6 @@ class Daemon:
     @property
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.port}"
-
-
-class _Server(uvicorn.Server):
-    async def main_loop(self) -> None:
-        """Its own wakes ten times a second, which an idle kiosk has no use for."""
-        while not await self.on_tick(0):
-            await asyncio.sleep(0.5)
 
 
 def run_until(
@@ -103,8 +94,8 @@ def run_until(
                 on_ready(daemon)
             port, is_first = daemon.port, False
             while not (stopping.wait(0.25) or daemon.restart.is_set()):
-                if not daemon.kiosk.running:
-                    raise PalmgateError("the kiosk stopped working, so the door is locked")
+                if crash := daemon.kiosk.loops.crash:
+                    raise PalmgateError(f"the kiosk has stopped, with the door locked: {crash}")
             if runtime_folder():  # systemd starts it again, and its watchdog allows no gap
                 notify("STOPPING=1")
                 stopping.set()
@@ -119,24 +110,25 @@ def _run(invocation: Invocation, simulate: bool, port: int) -> Iterator[Daemon]:
         site = stack.enter_context(closing(invocation.open_site(clock)))
         if site.state.fact(DEMO_FACT) and not simulate:
             raise StateError(f"{invocation.state} holds a demo's people, who may not open a door")
-        site.hands.gallery  # noqa: B018 (loaded now, so that the first visitor does not wait)
+        site.hands.load_current()
         warm_up()
         stick = invocation.state.resolve().with_name(f"{invocation.state.resolve().name}-stick")
         host: Host = SimulatedHost(clock, stick, restart.set) if clock else LinuxHost()
         site.host, site.is_simulated = host, simulate
         kiosk = open_kiosk(stack, site)
+        stack.enter_context(kiosk.loops.watched())
         kiosk.start()
         stack.callback(kiosk.close)
         start_links(stack, kiosk)
         metrics = metrics_route(kiosk)
-        stack.enter_context(closing(ControlServer(site, COMMANDS)))
+        stack.enter_context(closing(ControlServer(site, kiosk.loops, COMMANDS)))
 
         def parts(place: str) -> Parts:
             sessions = Sessions(site, kiosk.entrance.guard, place)
             return Parts(kiosk, host, sessions, restart.set, metrics)
 
         app = kiosk_app(parts("screen"), Simulator(kiosk) if simulate else None)
-        stack.enter_context(_serve(app, listener))
+        stack.enter_context(serving(kiosk.loops, "the touchscreen", app, listener))
         if site.settings.remote.enabled:
             try:
                 _serve_remote(stack, site, parts("desk"))
@@ -151,7 +143,8 @@ def _serve_remote(stack: ExitStack, site: Site, parts: Parts) -> None:
     certificate = Path(remote.certificate or own_certificate(site.state.folder, names))
     listener = stack.enter_context(_listen(remote.address, remote.port))
     app = remote_app(parts, names)
-    stack.enter_context(_serve(app, listener, ssl_certfile=certificate, ssl_keyfile=remote.key))
+    tls = {"ssl_certfile": certificate, "ssl_keyfile": remote.key}
+    stack.enter_context(serving(parts.kiosk.loops, "the network", app, listener, **tls))
     print(
         f"Admin pages on port {remote.port}; certificate SHA-256 {fingerprint(certificate)}",
         file=sys.stderr,
@@ -165,19 +158,3 @@ def _listen(address: str, port: int) -> socket.socket:
         )
     except OSError as error:
         raise PalmgateError(f"port {port} cannot be used: {error.strerror}") from error
-
-
-@contextmanager
-def _serve(app: FastAPI, listener: socket.socket, **tls: Any) -> Iterator[None]:
-    config = uvicorn.Config(
-        app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=2, **tls
-    )
-    config.load()  # here, so that a bad certificate is an error and not a dead thread
-    server = _Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), name="web")
-    thread.start()
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()

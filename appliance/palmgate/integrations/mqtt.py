@@ -1,6 +1,7 @@
 """The link to an MQTT broker. It reads the log as its outbox, so the door never waits for it."""
 
 import json
+import math
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from palmgate.integrations.home_assistant import discovery
 from palmgate.integrations.mqtt_messages import (
     PUBLISHED_EVENTS,
     Topics,
+    client_id,
     event_message,
     state_message,
 )
@@ -48,24 +50,22 @@ class MqttLink:
         self._failures = 0
         self._refusal: str | None = None
         self._stopping = threading.Event()
-        # A lookup or a handshake can hang, and must not hold up the daemon's end.
-        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
-        self._thread.start()
+        self._loop = kiosk.loops.start("talking to the broker", self._run, patience_s=math.inf)
 
     def close(self) -> None:
         self._stopping.set()
-        self._thread.join(CLOSING_S)
+        self._loop.close(CLOSING_S)  # a lookup or a handshake can hang, and must not hold us up
 
-    def _run(self) -> None:
-        while not self._stopping.is_set():
-            try:
-                with self._connected() as client:
-                    self._publish(client)
-            except Exception as error:  # paho lets a garbled stream raise almost anything
-                if not self._stopping.is_set():
-                    self._report(f"the broker cannot be used: {self._refusal or error}")
-                self._stopping.wait(RETRY_S[min(self._failures, len(RETRY_S) - 1)])
-                self._failures += 1
+    def _run(self) -> float:
+        """One connection's life."""
+        try:
+            with self._connected() as client:
+                self._publish(client)
+        except Exception as error:  # paho lets a garbled stream raise almost anything
+            if not self._stopping.is_set():
+                self._report(f"the broker cannot be used: {self._refusal or error}")
+        self._failures += 1
+        return RETRY_S[min(self._failures, len(RETRY_S)) - 1]
 
     def _report(self, fault: str) -> None:
         """Only an outage's first cause is logged, since causes can take turns for days."""
@@ -76,9 +76,8 @@ class MqttLink:
     @contextmanager
     def _connected(self) -> Iterator[Client]:
         settings, topics, self._refusal = self._settings, self._topics, None
-        client = Client(
-            CallbackAPIVersion.VERSION2, topics.node, protocol=MQTTProtocolVersion.MQTTv5
-        )
+        own_id = client_id(self._site, topics)
+        client = Client(CallbackAPIVersion.VERSION2, own_id, protocol=MQTTProtocolVersion.MQTTv5)
         if settings.tls:
             client.tls_set(settings.ca_file)
         if settings.username:

@@ -12,17 +12,20 @@ from palmgate.recognition.decision import Outcome
 from palmgate.recognition.probe import Probe
 from palmgate.service.adapting import Match, learn
 from palmgate.service.admission import ACTOR, Admission, DoorControl
-from palmgate.service.guard import Guard
-from palmgate.service.people import card_holder, lookup_person, pin_pepper
+from palmgate.service.clock import UNTRUSTED_CLOCK
+from palmgate.service.guard import Guard, guessed_at
+from palmgate.service.log import DURESS
+from palmgate.service.people import pin_pepper
 from palmgate.service.recognizing import Verdict, recognize
 from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import Person
+from palmgate.store.entrants import Entrant
 from palmgate.vision.retry import UnusableError
 
 STEP_TIMEOUT_S = 20.0
 PIN = "PIN"
+UPDATING = "updating"
 logger = logging.getLogger(__name__)
 
 
@@ -55,6 +58,7 @@ class _Progress:
     means: tuple[str, ...]
     expires_at: float
     match: Match | None = None
+    is_refused: bool = False  # and logged as that already
 
     @property
     def unknown(self) -> Denial:
@@ -90,7 +94,7 @@ class Entrance:
 
     def cancel(self) -> None:
         with self.site.turn:
-            if progress := self._take_progress():
+            if (progress := self._take_progress()) and not progress.is_refused:
                 person = self._person(progress)
                 missing = (
                     Denial.PIN_NOT_ENTERED if "hand" in progress.means else Denial.HAND_REQUIRED
@@ -98,6 +102,7 @@ class Entrance:
                 self._deny(person, missing if person else progress.unknown)
 
     def tick(self) -> None:
+        self.site.report("clock", None if self.site.clock.now().trusted else UNTRUSTED_CLOCK)
         with self.site.turn:
             if self._progress and self.site.clock.system.uptime_s() > self._progress.expires_at:
                 self.cancel()
@@ -137,6 +142,9 @@ class Entrance:
             verdict, key = recognize(self.site, probe, claimed.id if claimed else None)
         if verdict.outcome is Outcome.RETRY:
             return self._retry(str(verdict.code))
+        if not (key or claim) and self.site.hands.waiting:  # theirs may be among those
+            self.guard.hand_failed()  # or a stranger could try without limit meanwhile
+            return self._retry(UPDATING)
         self._progress = None
         if not (key and (person := self._by_id(verdict.person or ""))):
             denied = self._deny(claimed, str(verdict.code), verdict.score)
@@ -152,9 +160,7 @@ class Entrance:
         return Attempt(Result.NEED_PIN)
 
     def _card(self, card: str) -> Attempt:
-        with self.site.state.database.session() as session:
-            number = _cleaned(clean_card, card)
-            person = card_holder(session, number) if number else None
+        person = self.site.state.entrants.find("card", _cleaned(clean_card, card))
         if person and self.admission.refusal(person, with_hand=False) is None:
             self.cancel()
             return self._decide(person, ("card",), None)
@@ -170,7 +176,7 @@ class Entrance:
 
     def _check_pin(
         self,
-        person: Person | None,
+        person: Entrant | None,
         typed_id: str,
         pin: str,
         means: tuple[str, ...],
@@ -178,12 +184,12 @@ class Entrance:
     ) -> Attempt:
         # Counted apart, so that a passer-by's guesses cannot stop the owner's hand and PIN.
         kind = "PIN after a hand" if "hand" in means else PIN
-        subject = person.id if person else _cleaned(clean_id, typed_id) or ""
         pepper = pin_pepper(self.site)
         hashes = (person.pin_hash, person.duress_hash) if person else (None, None)
+        subject = guessed_at(person.id if person else _cleaned(clean_id, typed_id) or "", hashes[0])
         is_usual, is_duress = (secret_matches(stored, pin, pepper) for stored in hashes)
         if person and is_duress:  # raised even if the door then stays shut
-            self.site.note(self.site.happening(Event.ALARM, ACTOR, person.id, "duress"))
+            self.site.note(self.site.happening(Event.ALARM, ACTOR, person.id, DURESS))
             for listener in self.on_duress:
                 listener()
         if self.guard.secret_paused(kind, subject):
@@ -195,7 +201,7 @@ class Entrance:
         self.guard.secret_passed(kind, subject)
         return self._decide(person, (*means, PIN), match)
 
-    def _decide(self, person: Person, means: tuple[str, ...], match: Match | None) -> Attempt:
+    def _decide(self, person: Entrant, means: tuple[str, ...], match: Match | None) -> Attempt:
         score = match.score if match else None
         denial, panel = self.admission.refusal(person, with_hand="hand" in means), self.site.panel
         if denial := denial or (panel.refusal(person.card) if panel else None):
@@ -205,12 +211,16 @@ class Entrance:
             learn(self.site, match)
         return Attempt(Result.PASSED if panel else Result.ACCEPT, person.id, person.name)
 
-    def _await_hand(self, person: Person | None, means: str) -> Attempt:
+    def _await_hand(self, person: Entrant | None, means: str) -> Attempt:
         self.cancel()
-        self._progress = _Progress(person.uuid if person else None, (means,), self._deadline())
+        # The log learns why no hand could help. The screen does not, as it would show who exists.
+        if denial := self.admission.refusal(person, with_hand=True) if person else None:
+            self._deny(person, denial)
+        uuid = person.uuid if person else None
+        self._progress = _Progress(uuid, (means,), self._deadline(), is_refused=bool(denial))
         return Attempt(Result.NEED_HAND)
 
-    def _deny(self, person: Person | None, reason: str, score: float | None = None) -> Attempt:
+    def _deny(self, person: Entrant | None, reason: str, score: float | None = None) -> Attempt:
         person_id = person.id if person else None
         self.site.note(self.site.happening(Event.DENIED, ACTOR, person_id, str(reason), score))
         return Attempt(Result.REJECT, reason=str(reason))
@@ -219,14 +229,12 @@ class Entrance:
         self.site.note(self.site.happening(Event.RETRY, ACTOR, reason=str(reason)))
         return Attempt(Result.RETRY, reason=str(reason))
 
-    def _by_id(self, typed_id: str) -> Person | None:
-        with self.site.state.database.session() as session:
-            return lookup_person(session, typed_id) if _cleaned(clean_id, typed_id) else None
+    def _by_id(self, typed_id: str) -> Entrant | None:
+        return self.site.state.entrants.find("id", _cleaned(clean_id, typed_id))
 
-    def _person(self, progress: _Progress) -> Person | None:
+    def _person(self, progress: _Progress) -> Entrant | None:
         """Read anew, since they may have been removed or suspended between two steps."""
-        with self.site.state.database.session() as session:
-            return session.get(Person, progress.person_uuid) if progress.person_uuid else None
+        return self.site.state.entrants.find("uuid", progress.person_uuid)
 
     def _take_progress(self) -> _Progress | None:
         progress, self._progress = self._progress, None

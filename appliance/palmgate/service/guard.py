@@ -2,13 +2,11 @@
 
 import hmac
 import json
-
-from sqlalchemy.orm import Session
+from functools import partial
 
 from palmgate.access.lockout import Limit, Lockouts
 from palmgate.service.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.tables import Fact
 
 LOCKOUTS_FACT = "lockouts"
 ANY_HAND = "hands"
@@ -16,6 +14,11 @@ HAND_WINDOW_S = 60.0
 PIN_WINDOW_S = 900.0
 # Trying one PIN on many IDs pauses them all, but only briefly: anyone could cause it.
 ANY_ID_LIMIT = Limit(failures=20, within_s=300, pause_s=30)
+
+
+def guessed_at(typed_id: str, stored_hash: str | None) -> str:
+    """With the secret's hash, so that setting a new one ends the pause on the old."""
+    return f"{typed_id} {stored_hash or ''}".strip()
 
 
 class Guard:
@@ -55,6 +58,10 @@ class Guard:
         self._lockouts.succeed(self._subject(kind, typed_id))
         self.forget_expired()
 
+    def end_common_pause(self, kind: str) -> None:
+        self._lockouts.succeed(f"any {kind}")
+        self.forget_expired()
+
     def forget_expired(self) -> None:
         if set(self._lockouts.saved(self._now())) != self._saved_subjects:
             self._save()
@@ -73,8 +80,6 @@ class Guard:
     def _save(self) -> None:
         saved = self._lockouts.saved(self._now())
         self._saved_subjects = set(saved)
-
-        def write(session: Session) -> None:
-            session.merge(Fact(name=LOCKOUTS_FACT, value=json.dumps(saved)))
-
-        self._site.note(lockouts=write)
+        self._site.note(
+            lockouts=partial(self._site.state.set_fact, LOCKOUTS_FACT, json.dumps(saved))
+        )

@@ -3,12 +3,10 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from sqlalchemy.orm import Session
 
 from palmgate.access.policy import Mode
 from palmgate.errors import PalmgateError
@@ -21,7 +19,8 @@ from palmgate.service.panel import Panel
 from palmgate.service.slipping import ScoreHistory
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.audit import Event, Happening
-from palmgate.store.state import Change, State
+from palmgate.store.holds import LOCKDOWN, STORABLE, store_hold
+from palmgate.store.state import Change, State, Write
 from palmgate.vision.liveness import Limits
 from palmgate_hardware.clock import SystemClock
 from palmgate_hardware.host import Host
@@ -31,10 +30,9 @@ if TYPE_CHECKING:
     from palmgate.service.entrance import Entrance
 
 DEMO_FACT = "demo"
+UNMARKED_FAULT = "memory"
 MAX_UNWRITTEN = 100_000
 logger = logging.getLogger(__name__)
-
-Write = Callable[[Session], object]
 
 
 class Site:
@@ -71,6 +69,10 @@ class Site:
         self._flushing = threading.RLock()
 
     @property
+    def in_lockdown(self) -> bool:
+        return self.state.holds.has(*LOCKDOWN)
+
+    @property
     def liveness_limits(self) -> Limits | None:
         return self.calibration.liveness if self.calibration and self.settings.gpio.lamps else None
 
@@ -102,7 +104,7 @@ class Site:
         self.flush()
         with self.state.change(*happenings) as change:
             yield change
-            self.clock.save(change.session)
+            self.clock.save()
 
     def log(self, happening: Happening) -> None:
         with self.change(happening):
@@ -120,22 +122,28 @@ class Site:
 
     def flush(self) -> None:
         with self._flushing:
-            if not (self._unwritten or self._unsaved):
+            held = self.state.holds.of_kinds(*STORABLE)
+            if not (self._unwritten or self._unsaved or held):
                 return
             try:
-                with self.state.change(*self._unwritten) as change:
-                    for write in self._unsaved.values():
-                        write(change.session)
-                    self.clock.save(change.session)
+                if held:
+                    with self.state.change() as change:
+                        for hold in held:
+                            store_hold(change.session, *hold)
+                self.state.record(self._unwritten, [*self._unsaved.values(), self.clock.save])
             except PalmgateError as error:
                 if "disk" not in self.faults:
                     self._unwritten.append(
                         self._fault("disk", f"the log cannot be written: {error}")
                     )
                 return
+            for hold in held:
+                self.state.holds.release(*hold)
             self._unwritten.clear()
             self._unsaved.clear()
             self.faults.pop("disk", None)
+            if UNMARKED_FAULT in self.faults and self.state.holds.write_marks():
+                del self.faults[UNMARKED_FAULT]
 
     def report(self, part: str, fault: str | None) -> None:
         """Show and log a part's fault once, or with `None` say that it works again."""
@@ -146,6 +154,8 @@ class Site:
 
     def close(self) -> None:
         self.flush()
+        with suppress(OSError):  # the last moment at which the key in memory can save the site
+            self.state.keyring.mend_master_file()
         self.state.close()
 
     def _fault(self, part: str, fault: str) -> Happening:

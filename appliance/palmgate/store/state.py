@@ -1,7 +1,8 @@
 """A site's state folder, opened by the holder of its lock."""
 
+import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +11,20 @@ from sqlalchemy import inspect
 from sqlalchemy.orm import Session
 
 from palmgate.store.audit import AuditLog, Happening, Link
-from palmgate.store.database import DATABASE_FILE, RECOVERY, Database
+from palmgate.store.database import DATABASE_FILE, RECOVERY, Database, DatabaseError
+from palmgate.store.entrants import Entrants
 from palmgate.store.files import StateError
+from palmgate.store.holds import LOCKDOWN, Holds
 from palmgate.store.keys import MASTER_KEY_FILE, Keyring
 from palmgate.store.replacing import READY_FOLDER, finish_replacing
 from palmgate.store.snapshots import Snapshots
 from palmgate.store.tables import Fact
 from palmgate.store.templates import Templates
+from palmgate.store.withdrawals import Withdrawals
 
 KEY_CHECK = "key check"
+
+Write = Callable[[], object]
 
 
 def state_exists(folder: Path) -> bool:
@@ -42,6 +48,8 @@ class State:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         finish_replacing(folder)
+        # Backups of the first release passed through it, and a killed one left names behind.
+        shutil.rmtree(folder / "outgoing", ignore_errors=True)
         file = folder / DATABASE_FILE
         self.keyring = Keyring(folder, may_create=not file.exists())
         if not (file.exists() and file.stat().st_size) and any(self.keyring.folder.iterdir()):
@@ -50,47 +58,73 @@ class State:
         self.snapshots = Snapshots(folder, self.database)
         self.templates = Templates(self.keyring, self.database)
         self.audit = AuditLog(self.keyring)
+        self.holds = Holds(folder)
+        self.entrants = Entrants(self.database, self.holds)
+        self.withdrawals = Withdrawals(folder, self.keyring)
         self._writing = threading.RLock()
         self.changes = 0  # of the log, so that a reader can tell when to look
         try:
             self._refuse_anothers_key()
             self.database.upgrade(lambda revision: self.snapshots.take(f"schema-{revision}"))
             self._adopt_key()
+            self._adopt_lockdown()
+            if not self.withdrawals.is_known:
+                with self.database.session() as session:
+                    self.withdrawals.start_from(session)
         except BaseException:
             self.close()
             raise
 
     @contextmanager
-    def change(self, *happenings: Happening) -> Iterator["Change"]:
+    def change(self, *happenings: Happening, after_seq: int = 0) -> Iterator["Change"]:
         """A transaction that is logged: the change and its entries commit together."""
         with self._writing:
             link: Link | None = None
             with self.database.session() as session:
+                withdrawn = self.withdrawals.follow(session)
                 yield (change := Change(session, list(happenings)))
                 if change.happenings:
-                    link = self.audit.append(session, change.happenings)
-            if link:
-                self.changes += 1
-                # The change stands either way, and the next entry brings the head up to date.
-                with suppress(OSError):
-                    self.audit.advance(link)
+                    link = self.audit.append(self.database, change.happenings, after_seq)
+            self.withdrawals.commit(withdrawn)
+            self._advance(link)
+
+    def record(self, happenings: Sequence[Happening], writes: Iterable[Write]) -> None:
+        """As `change`, for writes in plain SQL that take no access away."""
+        with self._writing:
+            with self.database.transaction():
+                for write in writes:
+                    write()
+                link = self.audit.append(self.database, happenings, 0) if happenings else None
+            self._advance(link)
 
     def fact(self, name: str) -> str | None:
-        with self.database.session() as session:
-            fact = session.get(Fact, name)
-            return fact.value if fact else None
+        found = self.database.rows("SELECT value FROM facts WHERE name = ?", name)
+        return found[0][0] if found else None
 
     def set_fact(self, name: str, value: str) -> None:
-        with self.database.session() as session:
-            session.merge(Fact(name=name, value=value))
+        if self.fact(name) != value:
+            self.database.rows("REPLACE INTO facts (name, value) VALUES (?, ?)", name, value)
 
     def close(self) -> None:
         self.database.close()
+
+    def _advance(self, link: Link | None) -> None:
+        if link:
+            self.changes += 1
+            # The change stands either way, and the next entry brings the head up to date.
+            with suppress(OSError):
+                self.audit.advance(link)
 
     def _adopt_key(self) -> None:
         if self.fact(KEY_CHECK) is None:
             self.set_fact(KEY_CHECK, self.keyring.derive(KEY_CHECK).hex())
             self.audit.advance(Link())
+
+    def _adopt_lockdown(self) -> None:
+        """The first release kept it in the database, where a restore could undo it."""
+        if self.fact("lockdown") and self.holds.place(*LOCKDOWN):
+            with suppress(DatabaseError):
+                self.set_fact("lockdown", "")
 
     def _refuse_anothers_key(self) -> None:
         with self.database.session() as session:
