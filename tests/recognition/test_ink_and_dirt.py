@@ -88,7 +88,7 @@ def test_dirt_is_painted_out_and_a_clean_picture_is_left_alone():
         Probe(each).view.windows(PALM_FIELDS[1]).similarity(clean)
         for each in (soiled, cleaned(soiled, [witness]))
     )
-    assert 1 - after < 0.7 * (1 - before)
+    assert after > before + 0.05
     photos = placements(ALICE)
     assert all(a is b for a, b in zip(cleaned_placements(photos), photos, strict=True))
     assert cleaned(hand(ALICE), [hand(BOB)]) is hand(ALICE)

@@ -16,7 +16,9 @@ from palmgate.recognition.view import PALM_CENTER, View
 from palmgate.vision.arrays import Floats, about
 from palmgate.vision.hand import Hand
 
-SAME_HAND_SCORE = 0.9  # under the door's 1, because one photo is a poorer prototype than several
+# Under the door's 1: one photo is a poorer prototype than several, and an enrollment compares only
+# a few pairs. By the door's tail, another hand reaches it less than once in 10,000.
+SAME_HAND_SCORE = 0.7
 
 
 def same_hand(hand: Hand, anchor: Hand) -> bool:

@@ -89,8 +89,12 @@ class Index:
         """The hands that most resemble the palm as it lies, and how much."""
         positions, sketched = self._of_side(probe)
         if len(positions) > LONGLIST:
-            positions = positions[_likest(sketches(coarser(probe.view.signatures)), sketched, LONGLIST)]
-        return self._best(probe, positions, self._resemblance(probe.view, positions), without, SHORTLIST)
+            positions = positions[
+                _likest(sketches(coarser(probe.view.signatures)), sketched, LONGLIST)
+            ]
+        return self._best(
+            probe, positions, self._resemblance(probe.view, positions), without, SHORTLIST
+        )
 
     def wide_shortlist(self, probe: Probe, without: Collection[str] = ()) -> dict[str, float]:
         """The hands that most resemble the palm at any pose, and how much."""
@@ -102,7 +106,12 @@ class Index:
         return self._best(probe, positions, resemblance, without, WIDE_SHORTLIST)
 
     def _best(
-        self, probe: Probe, positions: Floats, resemblance: Floats, without: Collection[str], count: int
+        self,
+        probe: Probe,
+        positions: Floats,
+        resemblance: Floats,
+        without: Collection[str],
+        count: int,
     ) -> dict[str, float]:
         """Those that pass the gate come first."""
         rank = resemblance - 2 * (self._gate_distances(probe, positions) > GATE_LIMIT)
