@@ -2,6 +2,9 @@
 
 from itertools import groupby
 
+import numpy as np
+import pytest
+
 from accuracy.real_hands import (
     FULL_RUN,
     HANDS,
@@ -10,13 +13,16 @@ from accuracy.real_hands import (
     assert_sound,
     door_trial,
     samples,
+    slow,
     trial_of,
 )
 from palmgate.evaluation.door import acquire_crop, enroll_all
+from palmgate.evaluation.metrics import split_scores
 from palmgate.evaluation.protocol import Role, Sample
 from palmgate.evaluation.trial import Acquisition, load_photo
 from palmgate.progress import silently
 from palmgate.recognition.pipeline import acquire
+from palmgate.recognition.tail import Tail
 from support import palmgate
 
 pytestmark = NEEDS_HANDS
@@ -27,6 +33,13 @@ def test_coep():
     print(summary.parts["gate"])
     assert (summary.verification.genuine, summary.unusable) == (87, {})
     assert summary.parts["enrolled alone"].false_rejects == 0
+
+
+@pytest.mark.parametrize("name", ["coep", slow("tongji")])
+def test_a_sound_site_would_not_be_tightened(name):
+    trial = door_trial(name)
+    _, others = split_scores(trial.parts["every term"].scores, trial.genuine)
+    assert Tail.fit(np.random.default_rng(0).choice(others, 5000)).excess(len(trial.hands)) < 0
 
 
 @FULL_RUN

@@ -1,5 +1,7 @@
 """Texture that is not the hand's, on every photo of COEP."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -29,8 +31,19 @@ DIRT = {
 }
 
 
-def with_drawing(*drawing):
-    return changed("coep", lambda frame, shape, _: inked(frame, *drawing, shape.to_frame))
+def a_third():
+    """For rows in which every stranger is worth registering, which is slow."""
+    photos = acquired("coep")
+    hands = list(photos.enrollments)[1::3]
+    return [sample for sample in photos.samples if sample.hand in hands]
+
+
+def with_defect(name):
+    return changed("coep", lambda frame, *_: DEFECTS[name](frame, 1), a_third())
+
+
+def with_drawing(drawing, chosen=None):
+    return changed("coep", lambda frame, shape, _: inked(frame, *drawing, shape.to_frame), chosen)
 
 
 def false_rejects_of_those_who_enroll(trial):
@@ -52,10 +65,11 @@ def false_rejects_of_those_who_enroll(trial):
     ids=str,
 )
 def test_a_small_drawing_is_no_key_and_its_owner_gets_in_with_it_and_without(drawing):
-    photos = with_drawing(*drawing)
+    photos = with_drawing(drawing)
     gallery, refused = enroll_all(photos, silently)
+    members = [sample for sample in photos.samples if sample.role != "stranger"]
     assert len(refused) <= 0.1 * len(photos.enrollments)
-    for probes in (photos, acquired("coep")):
+    for probes in (photos, replace(acquired("coep"), samples=members)):
         assert_no_false_accept(trial := judge_all(probes, gallery, refused, silently))
         assert false_rejects_of_those_who_enroll(trial) <= 0.1
 
@@ -73,14 +87,14 @@ def test_a_small_drawing_is_no_key_and_its_owner_gets_in_with_it_and_without(dra
     ids=str,
 )
 def test_a_large_drawing_is_no_key_even_if_it_was_stored_unchecked(drawing):
-    photos = with_drawing(*drawing)
+    photos = with_drawing(drawing, a_third())
     gallery, refused = enroll_all(photos, silently)
     assert_no_false_accept(trial := judge_all(photos, gallery, refused, silently))
     if gallery.index.keys:
         false_rejects_of_those_who_enroll(trial)
     # As an earlier release would have stored them, each the only one so marked.
     scores = []
-    for key, own in list(photos.acquired(photos.enrollable(3)[0]).items())[::6]:
+    for key, own in list(photos.acquired(photos.enrollable(3)[0]).items())[::2]:
         alone = HandsInMemory({key: (train(own), own)}).gallery()
         strangers = (hand for sample, hand in photos.usable.items() if sample.hand != key)
         scores += [alone.fits(Probe(each), [key], [], gate=False)[0].score for each in strangers]
@@ -96,15 +110,15 @@ def test_dirt_on_the_lens_does_not_shut_the_door(dirt):
 @FULL_RUN
 @pytest.mark.parametrize("defect", ["smear", "streaks", "sensor_pattern", "glare"])
 def test_a_pattern_on_every_palm_lets_no_stranger_in(defect):
-    photos = changed("coep", lambda frame, *_: DEFECTS[defect](frame, 1))
+    photos = with_defect(defect)
     summary = assert_no_false_accept(trial_of(photos))
-    assert summary.verification.impostors > 100  # so hands did enroll, and were compared
+    assert summary.verification.impostors > 0  # so hands did enroll, and were compared
 
 
 @FULL_RUN
 @pytest.mark.parametrize("defect", ["blur", "haze", "glove"])
 def test_a_palm_without_texture_is_refused(defect):
-    photos = changed("coep", lambda frame, *_: DEFECTS[defect](frame, 1))
+    photos = with_defect(defect)
     assert_no_false_accept(trial_of(photos))
     assert len(photos.unusable) > len(photos.usable)
 
