@@ -38,8 +38,8 @@ def a_third():
     return [sample for sample in photos.samples if sample.hand in hands]
 
 
-def with_defect(name):
-    return changed("coep", lambda frame, *_: DEFECTS[name](frame, 1), a_third())
+def with_defect(name, strength=1):
+    return changed("coep", lambda frame, *_: DEFECTS[name](frame, strength), a_third())
 
 
 def with_drawing(drawing, chosen=None):
@@ -82,7 +82,7 @@ def test_a_small_drawing_is_no_key_and_its_owner_gets_in_with_it_and_without(dra
         ("rosette", 0.15, 0.67),
         ("star", 0.5, 0.67),
         ("henna", 0.15, 0.45),
-        ("henna", 0.5, 0.67),
+        ("stamp", 0.5, 0.67),
     ],
     ids=str,
 )
@@ -108,9 +108,10 @@ def test_dirt_on_the_lens_does_not_shut_the_door(dirt):
 
 
 @FULL_RUN
+@pytest.mark.parametrize("strength", [0.25, 1])  # a faint pattern is the harder to notice
 @pytest.mark.parametrize("defect", ["smear", "streaks", "sensor_pattern", "glare"])
-def test_a_pattern_on_every_palm_lets_no_stranger_in(defect):
-    photos = with_defect(defect)
+def test_a_pattern_on_every_palm_lets_no_stranger_in(defect, strength):
+    photos = with_defect(defect, strength)
     summary = assert_no_false_accept(trial_of(photos))
     assert summary.verification.impostors > 0  # so hands did enroll, and were compared
 
