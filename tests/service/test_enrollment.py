@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from palmgate.access.details import Details
@@ -7,6 +9,7 @@ from palmgate.service import people
 from palmgate.service.enrollment import Enrollee, enroll
 from palmgate.service.guided_enrollment import GuidedEnrollment
 from palmgate.service.recognizing import identify, verify
+from palmgate.service.scanner import Reading
 from palmgate.vision.landmarks import Side
 from support import (
     ALICE,
@@ -113,6 +116,12 @@ def test_the_first_placement_says_whose_hand_is_enrolled(site):
     assert feedback == ["good", *["different_hand"] * 4]
     with pytest.raises(EnrollmentError, match="not ready"):
         enrollment.confirm("test", may_replace=True)
+
+
+def test_the_back_of_a_hand_is_asked_to_turn_over(site):
+    enrollment, palm = guided(site, "3")[0], hand(CAROL)
+    enrollment.place(Reading(lambda: replace(palm, shape=replace(palm.shape, shows_back=True))))
+    assert (enrollment.watch().feedback, enrollment.watch().taken) == ("back", 0)
 
 
 def test_the_other_hand_must_be_of_the_other_side(site):

@@ -30,7 +30,7 @@ from palmgate.service.scanner import Reading
 from palmgate.service.site import Site
 from palmgate.vision.hand import Hand
 from palmgate.vision.landmarks import Side
-from palmgate.vision.retry import UnusableError
+from palmgate.vision.retry import RetryReason, UnusableError
 
 UNWATCHED_S = 5.0  # the page has gone, and the door must not stay deaf
 TROUBLE_AFTER = 3  # failed placements in a row, after which the other hand or a PIN is suggested
@@ -117,6 +117,8 @@ class GuidedEnrollment:
         self._view = replace(view, struggling=self._failures >= TROUBLE_AFTER)
 
     def _collect(self, view: EnrollmentView, hand: Hand) -> EnrollmentView:
+        if hand.shape and hand.shape.shows_back:
+            return replace(view, feedback=RetryReason.BACK)
         if self._side and hand.shape and hand.shape.side is not self._side:
             return replace(view, feedback="same_side")
         if self._placements and not any(same_hand(hand, each) for each in self._placements):
