@@ -145,7 +145,7 @@ def test_the_installer_has_every_program_that_the_manual_names(guest):
     lines = re.sub(r"#.*|\\\n", "", "\n".join(scripts))
     programs = set(re.findall(r"(?:^|\| |(?<=sudo ))([a-z][\w-]*)", lines, re.MULTILINE))
     assert programs >= {"sudo", "curl", "openssl", "reboot"}
-    for program in programs - {"make", "mosquitto_pub"}:  # which are for other machines
+    for program in programs - {"make", "pip", "mosquitto_pub"}:  # which are for other machines
         guest.sh(f"command -v {program} || ! echo {program} is missing")
     assert "/dev/video9" in installer(guest, "v4l2-ctl --list-devices")
 
@@ -192,15 +192,15 @@ def test_an_enrolled_hand_opens_the_door_and_nothing_else_does(guest):
     consent = guest.admin("GET", "settings")["privacy.consent_text"]
     pictures = [Exhibit(frame(ALICE, placement)) for placement in range(4)]
     guest.admin("POST", "enrollment", {"id": "007", "is_new": True, "agreed_to": consent})
+    guest.ask("watch", "/api/admin/enrollment", guest.token)
     for tries, picture in enumerate(pictures, 1):
         guest.show(picture)
         guest.ask("ground", PEGS, True)
         guest.until(lambda tries=tries: guest.admin("GET", "enrollment")["tries"] == tries)
         guest.ask("ground", PEGS, False)
         guest.show(EMPTY)
-        guest.until(
-            lambda: guest.admin("GET", "enrollment") and screen(guest)["placement"] == "none"
-        )
+        guest.until(lambda: screen(guest)["placement"] == "none")
+    guest.admin("POST", "enrollment/confirm", {"password": PASSWORD})
     assert guest.admin("GET", "enrollment")["stage"] == "done"
     guest.admin("DELETE", "enrollment")
     guest.admin("PUT", "person/pin?id=007", {"pin": PIN})
