@@ -4,6 +4,7 @@
 and `Gallery.decide` draws the conclusion.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, takewhile
@@ -28,7 +29,7 @@ from palmgate.vision.retry import RetryReason
 
 GATED_SCORE = -2.0  # and lower, the further the geometry is off; the fine check is not run
 RIVAL_SHARE = 0.8  # of the nearest resemblance, from which the next hand is checked for a tie
-WIDE_CONTENDERS = 2
+CONTENDER_ONE_IN = 9  # of the hands that the index lists, so many are registered
 LENS_WITNESSES = 3  # enrollments; a hand covers only a part of the frame
 
 
@@ -79,6 +80,10 @@ class Gallery:
             wide = self.index.wide_shortlist(probe, [*without, *near])
             others = [key for key in near | wide if key not in nearest]
             fits += self.fits(probe, self._contenders(probe, others, no_hands), no_hands)
+        # Dirt on the lens misleads the index too.
+        if not self._matches(fits, len(self.index.keys)):
+            for cleaned in probe.without_dirt(self._latest_photos()):
+                fits += self.search(cleaned, without)
         return fits
 
     def fits(
@@ -163,7 +168,7 @@ class Gallery:
 
         if not keys:
             return []
-        by_lines = sorted(keys, key=peak, reverse=True)[:WIDE_CONTENDERS]
+        by_lines = sorted(keys, key=peak, reverse=True)[: math.ceil(len(keys) / CONTENDER_ONE_IN)]
         margins = self.classifier(probe, no_hands).margins(probe.view, [BARE_SKIN], keys)
         by_skin = compress(keys, margins[BARE_SKIN.name] >= rules.BARE.margin / 2)
         return list(dict.fromkeys([*by_lines, *by_skin]))

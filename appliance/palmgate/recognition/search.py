@@ -23,6 +23,7 @@ SHORTLIST = 8
 WIDE_COMPARISONS = 1_000_000  # of sketches: the more hands there are, the fewer poses each gets
 WIDE_LONGLIST = 100  # which then get every pose
 WIDE_SHORTLIST = 10
+SMALL_SITE_SHORTLIST = 26  # where there are few enough hands to leave time for more
 OTHER_SIDE_DISTANCE = 5 * GATE_LIMIT  # a left hand is never a right one
 _ROW = np.dtype(
     [
@@ -99,11 +100,12 @@ class Index:
     def wide_shortlist(self, probe: Probe, without: Collection[str] = ()) -> dict[str, float]:
         """The hands that most resemble the palm at any pose, and how much."""
         (positions, sketched), poses = self._of_side(probe), probe.surround.sketches
+        count = SMALL_SITE_SHORTLIST
         if len(positions) * len(poses) > WIDE_COMPARISONS:
             likest = _likest(poses[: WIDE_COMPARISONS // len(positions)], sketched, WIDE_LONGLIST)
-            positions, sketched = positions[likest], sketched[likest]
+            positions, sketched, count = positions[likest], sketched[likest], WIDE_SHORTLIST
         resemblance = (poses @ sketched.T).max(axis=0)
-        return self._best(probe, positions, resemblance, without, WIDE_SHORTLIST)
+        return self._best(probe, positions, resemblance, without, count)
 
     def _best(
         self,
