@@ -59,11 +59,13 @@ def _print(step: "Measured", photos: Path | None) -> None:
     for title, figures in (("Stage", step.stages), ("Total", step.totals)):
         rows = [(name, *_cells(each)) for name, each in figures.items()]
         print()
-        print_table((title, "", "ms", "Target" * (figures is step.totals)), rows)
+        print_table((title, "", "ms", "Processor", "Target" * (figures is step.totals)), rows)
     print()
 
 
-def _cells(figure: "Figure") -> tuple[str, str, str]:
+def _cells(figure: "Figure") -> tuple[str, ...]:
     target = figure.target
     verdict = f"{target:g}: {'met' if figure.value <= target else 'MISSED'}" if target else ""
-    return f"{figure.value:g} {figure.unit}", f"{figure.ms:,.1f}" if figure.ms else "", verdict
+    ms = f"{figure.ms:,.1f}" if figure.ms else ""
+    processor = f"{figure.processor:g} D" if figure.processor else ""
+    return f"{figure.value:g} {figure.unit}", ms, processor, verdict

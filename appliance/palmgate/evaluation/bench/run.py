@@ -39,6 +39,7 @@ class Figure:
     unit: str
     target: float | None = None  # at most, with 10,000 hands
     ms: float | None = None
+    processor: float | None = None  # in D, without the waits for the disk and for other programs
 
 
 @dataclass(frozen=True)
@@ -88,11 +89,13 @@ def _measured(state: Path, size: int, watch: Stopwatch, members: Sequence[Visito
         daemon = measure_daemon(state, photos, min(MAX_IDLE_S, size / 10))
     d_s = float(np.median(watch.seconds["decode"]))
 
-    def in_d(seconds: float, target: float | None) -> Figure:
-        return Figure(round(seconds / d_s, 2), "D", target, round(1000 * seconds, 2))
+    def in_d(seconds: float, target: float | None, processor: float | None = None) -> Figure:
+        return Figure(round(seconds / d_s, 2), "D", target, round(1000 * seconds, 2), processor)
 
     def timed(name: str, target: float | None = None, percentile: int = 50) -> Figure:
-        return in_d(float(np.percentile(watch.seconds[name], percentile)), target)
+        used_s = np.percentile(watch.processor_seconds[name], percentile)
+        processor = round(float(used_s / np.median(watch.processor_seconds["decode"])), 2)
+        return in_d(float(np.percentile(watch.seconds[name], percentile)), target, processor)
 
     own_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     totals = {

@@ -39,8 +39,10 @@ KNOCK_EVERY_S = 0.01
 class Stopwatch:
     def __init__(self, site: Site) -> None:
         site.calibration = CALIBRATION
+        site.clock.confirm()
         self._site, self._entrance = site, Entrance(site, ReadyDoor())
         self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.processor_seconds: dict[str, list[float]] = defaultdict(list)
         self.decisions: Counter[str] = Counter()
 
     def enroll(self, visitor: Visitor) -> bool:
@@ -114,9 +116,10 @@ class Stopwatch:
 
     @contextmanager
     def _timing(self, name: str) -> Iterator[None]:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.thread_time()
         yield
         self.seconds[name].append(time.perf_counter() - started)
+        self.processor_seconds[name].append(time.thread_time() - used)
 
     @contextmanager
     def _knocking(self) -> Iterator[None]:
