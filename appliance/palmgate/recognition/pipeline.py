@@ -76,15 +76,13 @@ class Gallery:
         first, *rest = near
         nearest = [first, *(key for key in rest[:1] if near[key] >= RIVAL_SHARE * near[first])]
         fits = self.fits(probe, nearest, no_hands)
-        if not self._matches(fits, len(self.index.keys)):
-            wide = self.index.wide_shortlist(probe, [*without, *near])
-            others = [key for key in near | wide if key not in nearest]
-            fits += self.fits(probe, self._contenders(probe, others, no_hands), no_hands)
-        # Dirt on the lens misleads the index too.
-        if not self._matches(fits, len(self.index.keys)):
-            for cleaned in probe.without_dirt(self._latest_photos()):
-                fits += self.search(cleaned, without)
-        return fits
+        if self._matches(fits, len(self.index.keys)):
+            return fits
+        if cleaned := probe.without_dirt(self._latest_photos()):  # dirt misleads the index too
+            return fits + self.search(cleaned, without)
+        wide = self.index.wide_shortlist(probe, [*without, *near])
+        others = [key for key in near | wide if key not in nearest]
+        return fits + self.fits(probe, self._contenders(probe, others, no_hands), no_hands)
 
     def fits(
         self, probe: Probe, keys: Sequence[str], no_hands: Sequence[str], *, gate: bool = True
@@ -109,16 +107,17 @@ class Gallery:
         def keep_best(fit: Fit) -> None:
             fits[fit.key] = max(fits[fit.key], fit, key=lambda each: each.score)
 
-        # 3. Where that was not clear: the same on the palm registered to that hand.
+        # 3. Where that was not clear and the lens is dirty: anew, with the dirt painted out.
+        if unclear() and (cleaned := probe.without_dirt(self._latest_photos())):
+            for fit in self.fits(cleaned, unclear(), no_hands, gate=False):
+                keep_best(fit)
+            return list(fits.values())
+        # 4. Where it was not clear: the same on the palm registered to that hand.
         for key in unclear():
             for view in probe.registration(key, self.source.model(key).prototypes).views():
                 keep_best(Fit(key, classifier.scores(view, [key]).item(), view))
                 if fits[key].score >= rules.CLEAR_SCORE:
                     break
-        # 4. Where it still is not: both again, with any dirt on the lens painted out.
-        for cleaned in probe.without_dirt(self._latest_photos()) if unclear() else ():
-            for fit in self.fits(cleaned, unclear(), no_hands, gate=False):
-                keep_best(fit)
         return list(fits.values())
 
     def decide(self, probe: Probe, fits: Sequence[Fit], searched: int = 1) -> Decision:

@@ -24,11 +24,12 @@ IN_PLACE_SIMILARITY = 0.3  # of bare skin, over which the wide step would find n
 
 
 class Probe:
-    def __init__(self, hand: Hand) -> None:
+    def __init__(self, hand: Hand, *, may_be_dirty: bool = True) -> None:
         self.hand = hand
         self._skin = Skin(hand)
         self._registrations: dict[str, Registration] = {}
-        self._cleaned: list[Probe] | None = None
+        self._may_be_dirty = may_be_dirty
+        self._cleaned: Probe | None = None
 
     @cached_property
     def view(self) -> View:
@@ -47,13 +48,11 @@ class Probe:
     def geometry(self) -> Floats | None:
         return measure(self.hand.shape) if self.hand.shape else None
 
-    def without_dirt(self, others: Iterable[Hand]) -> list["Probe"]:
+    def without_dirt(self, others: Iterable[Hand]) -> "Probe | None":
         """This probe without the lens's marks, if it shares any with those other photos."""
-        if self._cleaned is None:
-            hand = cleaned(self.hand, others)
-            self._cleaned = [] if hand is self.hand else [Probe(hand)]
-            for probe in self._cleaned:
-                probe._cleaned = []
+        if self._may_be_dirty and (hand := cleaned(self.hand, others)) is not self.hand:
+            self._cleaned = Probe(hand, may_be_dirty=False)
+        self._may_be_dirty = False
         return self._cleaned
 
     def registration(self, key: str, prototypes: Prototypes) -> "Registration":
