@@ -9,7 +9,16 @@ import pytest
 from hypothesis import settings
 
 from integrations.peers import Broker, ControlPanel
-from support import ALICE, BOB, Daemon, FakeClock, configure, enroll_generated, open_site
+from support import (
+    ALICE,
+    BOB,
+    Daemon,
+    FakeClock,
+    configure,
+    enroll_generated,
+    open_site,
+    simulated_door,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,9 +46,8 @@ def clock():
 
 @pytest.fixture
 def site(state, clock):
-    with closing(open_site(state, clock)) as site:
+    with closing(open_site(state, clock, simulated_door())) as site:
         configure(site)
-        site.is_simulated = True
         site.clock.confirm()
         yield site
 

@@ -16,12 +16,13 @@ import httpx
 import numpy as np
 
 from palmgate.recognition.pipeline import acquire
-from palmgate.service import backup
-from palmgate.service.enrollment import Enrollee, enroll
-from palmgate.service.log import LogFilter, log_records
-from palmgate.service.removal import finish_removals
-from palmgate.service.scanner import Reading, lit_hand
-from palmgate.service.site import Site
+from palmgate.service.hands.enrollment import Enrollee, enroll
+from palmgate.service.kiosk.scanner import Reading, lit_hand
+from palmgate.service.people.removal import finish_removals
+from palmgate.service.site.door import Door
+from palmgate.service.site.log import LogFilter, log_records
+from palmgate.service.site.site import Site
+from palmgate.service.upkeep import backup
 from palmgate.settings import Settings
 from palmgate.store.state import State, make_state_folder
 from palmgate.vision.liveness import Exposures, fit_limits, signs_of_life
@@ -103,7 +104,7 @@ class FakeClock:
         self.boot_id += " again"
 
 
-class FakeDoor:
+class FakeRelay:
     def __init__(self):
         self.orders = []
 
@@ -114,9 +115,13 @@ class FakeDoor:
         self.orders.append("lock")
 
 
-def open_site(folder, clock=None):
+def simulated_door():
+    return Door(FakeRelay(), is_simulated=True)
+
+
+def open_site(folder, clock=None, door=None):
     make_state_folder(folder)
-    site = Site(State(folder), Settings(), clock or SystemClock())
+    site = Site(State(folder), Settings(), clock or SystemClock(), door=door)
     finish_removals(site)
     return site
 

@@ -1,6 +1,5 @@
 """What the kiosk asks of a camera. Any call may block for good: keep it in its own process."""
 
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -36,17 +35,6 @@ class Camera(Protocol):
         """A recent frame, grey and reduced by `PREVIEW_STEP`, at little cost."""
 
     def close(self) -> None: ...
-
-
-def open_camera(device: str, size_px: tuple[int, int]) -> Camera:
-    """`device` is a V4L2 node, `RIBBON`, or `AUTO` for a USB camera if there is one."""
-    from palmgate_hardware.pi_camera import PiCamera
-    from palmgate_hardware.v4l2_camera import V4l2Camera
-
-    if device == AUTO:
-        usb = sorted(Path("/dev/v4l/by-id").glob("usb-*-video-index0"))
-        device = str(usb[0]) if usb else RIBBON
-    return PiCamera(size_px) if device == RIBBON else V4l2Camera(device, size_px)
 
 
 class FreezeWatch:

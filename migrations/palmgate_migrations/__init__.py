@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 # Revisions count up, so that a newer database is known without loading Alembic, which is slow.
-HEAD = "0003"
+FIRST = HEAD = "0003"
 
 
 def current_revision(connection: Connection) -> str | None:

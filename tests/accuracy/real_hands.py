@@ -14,8 +14,8 @@ from palmgate.evaluation.metrics import extrapolated_far, split_scores, summariz
 from palmgate.evaluation.protocol import read_protocol
 from palmgate.evaluation.trial import Acquisition, load_photo
 from palmgate.progress import silently
-from palmgate.recognition import rules
 from palmgate.recognition.pipeline import acquire
+from palmgate.recognition.scoring import rules
 
 HANDS = Path(os.environ.get("PALMGATE_HANDS") or Path(__file__).parents[3] / "shared/hands")
 NEEDS_HANDS = [

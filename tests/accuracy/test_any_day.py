@@ -20,7 +20,7 @@ from palmgate.evaluation.trial import Acquisition, load_photo
 from palmgate.progress import map_parallel, silently
 from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.probe import Probe
-from palmgate.service.scanner import lit_hand, live_hand
+from palmgate.service.kiosk.scanner import lit_hand, live_hand
 from palmgate.vision.hand import mirrored
 from palmgate.vision.liveness import fit_limits, signs_of_life
 from palmgate.vision.retry import UnusableError

@@ -8,10 +8,10 @@ import numpy as np
 from accuracy.real_hands import FULL_RUN, NEEDS_HANDS, enrolled
 from palmgate.evaluation.bench.filler import filler
 from palmgate.progress import map_parallel, silently
-from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
 from palmgate.recognition.pipeline import HandsInMemory
 from palmgate.recognition.probe import Probe
+from palmgate.recognition.scoring import rules
 from palmgate.recognition.search import Index
 from palmgate.vision.hand import Hand
 

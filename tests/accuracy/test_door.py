@@ -22,7 +22,7 @@ from palmgate.evaluation.protocol import Role, Sample
 from palmgate.evaluation.trial import Acquisition, load_photo
 from palmgate.progress import silently
 from palmgate.recognition.pipeline import acquire
-from palmgate.recognition.tail import Tail
+from palmgate.recognition.scoring.tail import Tail
 from support import palmgate
 
 pytestmark = NEEDS_HANDS

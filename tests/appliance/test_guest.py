@@ -72,7 +72,9 @@ def wait_for_service(guest):
 
 def processes(guest):
     _, listed = guest.ask("run", "pgrep -a -u palmgate")
-    found = re.findall(r"^(\d+) .* -m palmgate(?:\.service\.(\w+)_process)?", listed, re.MULTILINE)
+    found = re.findall(
+        r"^(\d+) .* -m palmgate(?:\.service\.processes\.(\w+)_process)?", listed, re.MULTILINE
+    )
     return {name or "main": int(pid) for pid, name in found}
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from palmgate.access.door import SILENCE_S
-from palmgate.service import people
+from palmgate.service.people import people
 from palmgate_hardware.sim.hands import empty_platform
 from support import (
     ALICE,
@@ -115,7 +115,7 @@ def test_a_helper_that_cannot_start_is_one_lasting_fault(state, start_daemon, pa
     starts = state.with_name("failed starts")
     code = f"""if True:
         import os, sys
-        if "palmgate.service.{part}_process" in sys.orig_argv and os.path.exists("{starts}"):
+        if "{part}_process" in " ".join(sys.orig_argv) and os.path.exists("{starts}"):
             print(file=open("{starts}", "a"), flush=True)
             os._exit(1)"""
     daemon = start_with(start_daemon, state, code)
@@ -143,7 +143,7 @@ def test_an_error_in_a_loop_shows_and_passes_and_a_dying_thread_stops_the_daemon
     code = f"""if True:
         import os, sys
         if "serve" in sys.orig_argv:
-            from palmgate.service.platform import Platform
+            from palmgate.service.kiosk.platform import Platform
             def is_placed(self, usual=Platform.is_placed):
                 assert not os.path.exists("{fail}")
                 return sys.exit() if os.path.exists("{die}") else usual(self)

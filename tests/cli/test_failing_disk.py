@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from palmgate.access.roles import NotSignedInError
-from palmgate.service import staff
-from palmgate.service.guard import Guard
-from palmgate.service.sessions import Sessions
+from palmgate.service.kiosk.lockouts import SiteLockouts
+from palmgate.service.people import staff
+from palmgate.service.people.sessions import Sessions
 from support import ALICE, BOB, PALMGATE, frame, lines, open_site, palmgate, sql, wait_until
 
 SECRET = {"PALMGATE_PASSPHRASE": "correct horse"}
@@ -53,14 +53,14 @@ def test_on_a_full_disk_a_token_and_a_role_can_be_taken_away(site):
     for admin in ("007", "7"):
         staff.set_role(site, admin, "admin", "a password", "test")
     tokens = [staff.create_token(site, admin, "HR", "test") for admin in ("007", "7")]
-    site.state.database.rows("PRAGMA query_only = ON")
+    site.state.database.execute("PRAGMA query_only = ON")
     staff.revoke_token(site, staff.digest(tokens[0]), "test")
     staff.set_role(site, "7", None, None, "test")
     for token in tokens:
         with pytest.raises(NotSignedInError):
-            Sessions(site, Guard(site), "desk").identify(token, is_activity=False)
-    site.state.database.rows("PRAGMA query_only = OFF")
-    site.flush()
+            Sessions(site, SiteLockouts(site), "desk").identify(token, is_activity=False)
+    site.state.database.execute("PRAGMA query_only = OFF")
+    site.journal.flush()
     assert staff.list_tokens(site) == []
 
 
@@ -101,5 +101,5 @@ def test_a_card_that_takes_no_write_still_gives_up_its_data(state, tmp_path, mou
     new = tmp_path / "new"
     assert palmgate("--state", new, "restore", tmp_path / "b", env=SECRET).returncode == 0
     with closing(open_site(new)) as site:
-        assert site.state.templates.damaged(site.state.database.rows) == []
+        assert site.state.templates.damaged(site.state.database.execute) == []
     assert sql(new, "SELECT count(*) FROM hands") == [(2,)]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from palmgate.cli.doctor import relay_safety
+from palmgate.cli.commands.doctor import relay_safety
 from palmgate.settings import Settings, load_settings
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.host import LinuxHost

@@ -1,10 +1,12 @@
 from contextlib import closing
 
+from palmgate.evaluation.bench import administration
 from palmgate.evaluation.bench.filler import filler
+from palmgate.evaluation.bench.visitors import generated_visitors
 from palmgate.recognition import search
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.search import Index
-from palmgate.service.recognizing import identify
+from palmgate.service.hands.recognizing import identify
 from support import error_line, lines, open_site, palmgate
 
 
@@ -31,3 +33,16 @@ def test_the_two_step_search_finds_hands_through_additions_and_removals(monkeypa
         probe = Probe(placements[2])
         assert (next(iter(index.shortlist(probe))) == key) == (key not in ("0", "30"))
     assert "59" not in index.shortlist(probe, without=["59"])
+
+
+def test_the_administration_benchmark_times_commands_requests_and_the_door_meanwhile(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(administration, "_COMMANDS", administration._COMMANDS[-1:])
+    monkeypatch.setattr(administration, "_LONG_COMMANDS", administration._LONG_COMMANDS[:1])
+    monkeypatch.setattr(administration, "IDLE_PLACEMENTS", 1)
+    admin = next(generated_visitors(tmp_path))
+    timed = {t.work: t for t in administration.time_administration(tmp_path / "site", 10, admin)}
+    assert timed["palmgate people import list.csv"].memory_mb > 0
+    assert timed["GET health"].ms > 0
+    assert timed["the slowest placement during people import later.csv"].times_idle > 0

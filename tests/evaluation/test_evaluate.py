@@ -3,11 +3,11 @@ import csv
 import numpy as np
 import pytest
 
+from palmgate.csv_files import write_table
 from palmgate.errors import PalmgateError
 from palmgate.evaluation import metrics
 from palmgate.evaluation.protocol import read_protocol
 from palmgate.evaluation.trial import Matrix
-from palmgate.tables import write_table
 from palmgate_hardware.sim.hands import empty_platform
 from support import ALICE, BOB, CAROL, STRANGER, error_line, hand, lines, palmgate, png, save
 

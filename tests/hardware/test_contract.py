@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from palmgate_hardware import pi_camera
-from palmgate_hardware.camera import PREVIEW_STEP, RIBBON, open_camera
+from palmgate_hardware.any_camera import open_camera
+from palmgate_hardware.camera import PREVIEW_STEP, RIBBON
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.pins import Lamps, Output, Switch, pin_factory
 from palmgate_hardware.sim.camera import Exhibit, SimulatedCamera

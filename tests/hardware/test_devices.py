@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from gpiozero.pins.mock import MockPin
 
-from palmgate_hardware.camera import FreezeWatch, open_camera
+from palmgate_hardware.any_camera import open_camera
+from palmgate_hardware.camera import FreezeWatch
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.pins import MOCK_HISTORY, Lamps, Output, pin_factory, refuse_active_low
 from palmgate_hardware.sim.camera import Exhibit, SimulatedCamera

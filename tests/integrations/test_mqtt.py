@@ -10,9 +10,8 @@ import pytest
 
 from palmgate.integrations.mqtt_messages import PUBLISHED_EVENTS
 from palmgate.integrations.remote_unlock import RemoteUnlock
-from palmgate.service.entrance import Entrance
 from palmgate.settings import Settings
-from support import ALICE, STRANGER, FakeDoor, frame, logged, wait_until
+from support import ALICE, STRANGER, frame, logged, wait_until
 
 DOOR = "[door]\nunlock_s = 0.3\n[gpio]\ndoor_contact = 20\n"
 FIELDS = {"seq", "at", "clock_trusted", "event_type", "actor", "person", "reason"}
@@ -138,7 +137,7 @@ def test_the_button_unlocks_and_a_retained_message_does_not(state, broker, start
 
 
 def test_a_stale_repeated_or_doubtful_request_never_unlocks(site, clock):
-    site.entrance = Entrance(site, door := FakeDoor())
+    door = site.door.relay
 
     def send(payload=None, age_s=0):
         at = clock.wall().timestamp() - age_s

@@ -9,7 +9,8 @@ from osdp import commands
 
 from integrations.peers import KEY
 from palmgate.access.details import Details
-from palmgate.service import pairing, people
+from palmgate.service.people import people
+from palmgate.service.rig import pairing
 from support import ALICE, BOB, STRANGER, error_line, frame, open_site, palmgate, wait_until
 
 KNOWN_VECTOR = "00101101000000001010001000"

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from palmgate.recognition import rules
-from palmgate.recognition.blocks import Layout
-from palmgate.recognition.channels import BARE_SKIN, PALM_CHANNELS, channels_for
-from palmgate.recognition.generated_palms import generated_palms
-from palmgate.recognition.glvq import relative_distance, sato_gains
-from palmgate.recognition.line_field import line_field
-from palmgate.recognition.pbf import LEVELS, best_pbf, integrate, level_summed_error
-from palmgate.recognition.profiles import SCALES, profiles
+from palmgate.recognition.features.blocks import Layout
+from palmgate.recognition.features.channels import BARE_SKIN, PALM_CHANNELS, channels_for
+from palmgate.recognition.features.line_field import line_field
+from palmgate.recognition.features.profiles import SCALES, profiles
+from palmgate.recognition.scoring import rules
+from palmgate.recognition.scoring.generated_palms import generated_palms
+from palmgate.recognition.scoring.glvq import relative_distance, sato_gains
+from palmgate.recognition.scoring.pbf import LEVELS, best_pbf, integrate, level_summed_error
 from support import ALICE, hand
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from palmgate.recognition.han import classifier
 from palmgate.recognition.han.features import HanSample
-from palmgate.recognition.pbf import all_pbfs, best_pbf, integrate
+from palmgate.recognition.scoring.pbf import all_pbfs, best_pbf, integrate
 from palmgate.vision.arrays import length, transform
 from palmgate.vision.wavelet_locator import edge_between, find_han_landmarks
 from palmgate_hardware.sim.anatomy import anatomy

@@ -3,16 +3,16 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
-from palmgate.recognition.channels import PALM_FIELDS
-from palmgate.recognition.dirt import cleaned, cleaned_placements
+from palmgate.recognition.features.channels import PALM_FIELDS
+from palmgate.recognition.marks.dirt import cleaned, cleaned_placements
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import HandsInMemory, acquire
 from palmgate.recognition.placements import EnrollmentError, choose_placements
 from palmgate.recognition.probe import Probe
-from palmgate.service.operations import status
-from palmgate.service.recognizing import identify
+from palmgate.recognition.scoring import rules
+from palmgate.service.hands.recognizing import identify
+from palmgate.service.upkeep.operations import status
 from palmgate.vision.hand import Hand
 from palmgate_hardware.sim.defects import scratches
 from spoiled import dirty, dust, hair, inked

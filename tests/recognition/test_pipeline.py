@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from palmgate.recognition import camera_marks
+from palmgate.recognition.marks import camera_marks
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import GATED_SCORE, HandsInMemory, acquire
 from palmgate.recognition.placements import EnrollmentError, check_placements

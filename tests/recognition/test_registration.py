@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from palmgate.recognition import search
+from palmgate.recognition.features.view import Skin, View
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import HandsInMemory
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.same_hand import same_hand
-from palmgate.recognition.view import Skin, View
 from palmgate.store.model_format import dump_model, load_model
 from palmgate.vision.hand import PALM_TO_IMAGE, Hand
 from spoiled import cut_apart

@@ -8,10 +8,11 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from palmgate.service import control, operations
-from palmgate.service.control import ControlServer, DaemonError, connect
-from palmgate.service.loops import Loops
-from palmgate.service.site import Site
+from palmgate.service.control import calls as control
+from palmgate.service.control.calls import ControlServer, DaemonError, connect
+from palmgate.service.site.loops import Loops
+from palmgate.service.site.site import Site
+from palmgate.service.upkeep import operations
 from palmgate.store.files import StateLock
 
 
@@ -23,7 +24,7 @@ def long_job(site: Site, seconds: float) -> str:
 
 
 def job_that_needs_the_turn(site: Site) -> str:
-    with site.turn:
+    with site.decision_lock:
         return "done"
 
 
@@ -45,12 +46,12 @@ def call(site):
 
 
 def test_a_long_job_outlasts_every_timeout(call, monkeypatch):
-    monkeypatch.setattr("palmgate.service.listener.PATIENCE_S", 1.5)
+    monkeypatch.setattr("palmgate.service.control.listener.PATIENCE_S", 1.5)
     assert call(long_job, 3) == "done"
 
 
 def test_a_job_that_stands_still_is_given_up(call, site):
-    with site.turn, pytest.raises(DaemonError, match="stuck"):
+    with site.decision_lock, pytest.raises(DaemonError, match="stuck"):
         call(job_that_needs_the_turn)
     assert call(job_that_needs_the_turn) == "done"
 

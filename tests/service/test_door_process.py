@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 
 from palmgate.access.door import SILENCE_S, DoorEvent, DoorInputs, DoorTimes
-from palmgate.service.door_link import DoorLink
-from palmgate.service.door_orders import DoorSetup
-from palmgate.service.door_process import MAIN_PATIENCE_S
+from palmgate.service.processes.door_link import DoorLink
+from palmgate.service.processes.door_orders import DoorSetup
+from palmgate.service.processes.door_process import MAIN_PATIENCE_S
 from palmgate_hardware.errors import DeviceError
 from support import wait_until
 
@@ -95,7 +95,7 @@ def test_a_door_that_is_the_panels_takes_no_unlock():
 WATCHED = """
 import atexit
 from gpiozero.pins.mock import MockFactory
-from palmgate.service import door_process
+from palmgate.service.processes import door_process
 factory = MockFactory()
 door_process.pin_factory = lambda **_: factory
 pin = factory.pin(17)
@@ -108,7 +108,7 @@ door_process.main()
 def test_the_pin_is_driven_low_as_the_door_process_ends(ending, tmp_path, monkeypatch, capfd):
     (tmp_path / "watched_door.py").write_text(WATCHED)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setattr("palmgate.service.door_link.DOOR_MODULE", "watched_door")
+    monkeypatch.setattr("palmgate.service.processes.door_link.DOOR_MODULE", "watched_door")
     with closing(DoorLink(SETUP)) as door:
         door.unlock(120)
         if ending != "main dies":
@@ -139,6 +139,6 @@ def test_the_watchdog_is_fed_only_while_the_main_process_is_heard(tmp_path, monk
 
 
 def test_the_door_process_loads_nothing_heavy():
-    code = "import sys, palmgate.service.door_process; print(*sys.modules)"
+    code = "import sys, palmgate.service.processes.door_process; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"cv2", "numpy", "sqlite3", "sqlalchemy", "uvicorn"} & set(loaded)

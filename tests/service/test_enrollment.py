@@ -5,11 +5,11 @@ import pytest
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError
 from palmgate.recognition.placements import EnrollmentError
-from palmgate.service import people
-from palmgate.service.enrollment import Enrollee, enroll
-from palmgate.service.guided_enrollment import GuidedEnrollment
-from palmgate.service.recognizing import identify, verify
-from palmgate.service.scanner import Reading
+from palmgate.service.hands.enrollment import Enrollee, enroll
+from palmgate.service.hands.guided_enrollment import GuidedEnrollment
+from palmgate.service.hands.recognizing import identify, verify
+from palmgate.service.kiosk.scanner import Reading
+from palmgate.service.people import people
 from palmgate.vision.landmarks import Side
 from support import (
     ALICE,

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, date, datetime
 
@@ -6,30 +7,34 @@ import pytest
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError
 from palmgate.errors import PalmgateError
-from palmgate.service import groups, operations, people, rebuilding, removal
-from palmgate.service.entrance import Entrance
-from palmgate.service.log import LogFilter, log_records
+from palmgate.service.hands import rebuilding
+from palmgate.service.kiosk.entrance import Entrance
+from palmgate.service.people import groups, people, removal
+from palmgate.service.people.importing import ImportOptions, import_file
+from palmgate.service.site.log import LogFilter, log_records
+from palmgate.service.upkeep import operations
+from palmgate.service.upkeep.housekeeping import keep_house
 from palmgate_hardware.errors import DeviceError
 from palmgate_hardware.sim.hands import empty_platform
 from support import (
     ALICE,
     BOB,
     STRANGER,
-    FakeDoor,
     configure,
     contents,
     frame,
     logged,
     open_site,
     reading,
+    simulated_door,
     sql,
 )
 
 
 class Visitor:
     def __init__(self, site):
-        self.site, self.door = site, FakeDoor()
-        self.entrance = site.entrance = Entrance(site, self.door)
+        self.site, self.door = site, site.door.relay
+        self.entrance = Entrance(site)
 
     def hand(self, seed):
         return self._told(
@@ -151,9 +156,8 @@ def test_wrong_pins_lock_out_any_id_alike_even_across_a_restart(at_door, state, 
     for expected in ("wrong_pin" if typed_id == "007" else "unknown_id", "locked_out"):
         at_door.site.close()
         clock.reboot(clock.time, synchronized=True)
-        at_door = Visitor(open_site(state, clock))
+        at_door = Visitor(open_site(state, clock, simulated_door()))
         assert at_door.pin("0000", typed_id) == expected
-    at_door.site.is_simulated = True
     with closing(at_door.site):
         assert at_door.pin("1234", typed_id) == "locked_out"
         assert at_door.hand(ALICE) == "007"
@@ -210,13 +214,13 @@ def test_open_hours_wait_for_the_first_authorized_person_each_day(at_door, site,
     for _ in range(2):
         at_door.door.orders.clear()
         at_door.hand(BOB)
-        at_door.entrance.tick()
+        at_door.entrance.open_hours.renew()
         assert at_door.door.orders == []
         at_door.hand(ALICE)
-        at_door.entrance.tick()
+        at_door.entrance.open_hours.renew()
         assert at_door.door.orders == [5, "standing", "standing"]
         clock.advance(days=1)
-    at_door.entrance.tick()
+    at_door.entrance.open_hours.renew()
     assert len(at_door.door.orders) == 3
 
 
@@ -228,8 +232,8 @@ def test_open_hours_do_not_resume_by_themselves_after_a_fault(at_door, site, mon
     at_door.hand(ALICE)
     with monkeypatch.context() as patch, pytest.raises(DeviceError):
         patch.setattr(at_door.door, "unlock", fail)
-        at_door.entrance.tick()
-    at_door.entrance.tick()
+        at_door.entrance.open_hours.renew()
+    at_door.entrance.open_hours.renew()
     assert at_door.door.orders == [5, "standing"]
 
 
@@ -246,7 +250,7 @@ def test_lockdown_locks_at_once_and_refuses_every_way_in(at_door, site):
     with pytest.raises(PalmgateError, match="lockdown"):
         operations.unlock(site, None, "", "test")
     operations.set_lockdown(site, False, "", "test")
-    at_door.entrance.tick()
+    at_door.entrance.open_hours.renew()
     assert at_door.door.orders == [5, "standing", "lock"]
     assert logged(site, "lockdown") == [(None, "started: drill"), (None, "ended")]
 
@@ -282,11 +286,10 @@ def test_a_card_that_may_not_come_is_logged_with_the_real_reason(
 def test_a_last_day_passes_while_the_clock_is_untrusted_and_that_is_a_fault(at_door, state, clock):
     at_door.edit(valid_until=date(2027, 1, 6))
     for expected in ("007", "007", "expired"):
-        at_door.site.note(clock=at_door.site.clock.save)
+        at_door.site.journal.record(clock=at_door.site.clock.save)
         at_door.site.close()
         clock.reboot(datetime(1970, 1, 1, tzinfo=UTC), synchronized=False)
-        at_door = Visitor(open_site(state, clock))
-        at_door.site.is_simulated = True
+        at_door = Visitor(open_site(state, clock, simulated_door()))
         clock.advance(days=1)
         assert at_door.hand(ALICE) == expected
     with closing(at_door.site) as site:
@@ -297,9 +300,9 @@ def test_a_last_day_passes_while_the_clock_is_untrusted_and_that_is_a_fault(at_d
 
 
 def test_no_flood_of_alarms_hides_a_duress_alarm(site):
-    flood = [site.happening("alarm", "door", reason="held open")] * 2001
-    duress = site.happening("alarm", "door", "007", "duress")
-    site.note(*flood, duress, *flood, duress)
+    flood = [site.journal.entry("alarm", "door", reason="held open")] * 2001
+    duress = site.journal.entry("alarm", "door", "007", "duress")
+    site.journal.record(*flood, duress, *flood, duress)
     alarms = operations.open_alarms(site)
     assert [n for n, alarm in enumerate(alarms) if alarm.reason == "duress"] == [0, 2000]
     operations.acknowledge_alarms(site, alarms[-1].seq, "test")
@@ -327,3 +330,41 @@ def test_after_an_upgrade_cards_work_at_once_and_hands_return_by_their_last_use(
     assert [at_door.hand(BOB), at_door.hand(ALICE)] == ["7", "updating"]
     assert [at_door.id("007"), at_door.hand(ALICE)] == ["need_hand", "007"]
     assert sql(state, "SELECT count(*) FROM hands WHERE model_version = 0") == [(0,)]
+
+
+def test_open_hours_need_no_lock_and_once_they_have_lapsed_wait_for_a_person(at_door, site, clock):
+    configure(site, door={"open_hours": ["mon 09:00-17:00"]})
+    at_door.hand(ALICE)
+    with (
+        site.administering(),
+        site.decision_lock,
+        site.state.records(),
+        ThreadPoolExecutor() as pool,
+    ):
+        pool.submit(at_door.entrance.open_hours.renew).result(timeout=60)
+    clock.advance(seconds=3)
+    at_door.entrance.open_hours.renew()
+    assert at_door.door.orders == [5, "standing", "standing"]
+    assert logged(site, "door") == [(None, "open hours ended")]
+
+
+def test_the_door_goes_by_the_old_list_while_an_import_is_being_stored(at_door, site, monkeypatch):
+    store, meanwhile = site.state.roster.store, []
+
+    def store_and_visit(*people):
+        store(*people)
+        with ThreadPoolExecutor() as pool:
+            meanwhile.append(pool.submit(at_door.hand, ALICE).result(timeout=60))
+
+    monkeypatch.setattr(site.state.roster, "store", store_and_visit)
+    import_file(site, b"id,name\n7,Bob\n", "list", ImportOptions(suspend_missing=True), "test")
+    assert [*meanwhile, at_door.hand(ALICE)] == ["007", "suspended"]
+    assert logged(site, "granted") == [("007", "hand")]
+
+
+def test_housekeeping_acknowledges_no_alarm(site):
+    keep_house(site)
+    for count in (1, 2):
+        site.journal.record(site.journal.entry("alarm", "door", reason="tamper"))
+        keep_house(site)
+        assert len(operations.open_alarms(site)) == count

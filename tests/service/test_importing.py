@@ -4,11 +4,11 @@ from datetime import date
 import pytest
 
 from palmgate.access.details import Details
+from palmgate.csv_files import parse_table
 from palmgate.errors import PalmgateError, UnconfirmedError
-from palmgate.service import groups, people, staff
-from palmgate.service.importing import ImportOptions, import_people
-from palmgate.service.member_list import REQUIRED_COLUMNS, read_members
-from palmgate.tables import parse_table
+from palmgate.service.people import groups, people, staff
+from palmgate.service.people.importing import ImportOptions, import_people
+from palmgate.service.people.member_list import REQUIRED_COLUMNS, read_members
 from support import contents
 
 CLEAN = 'id,name,group,card,valid_until\n0042,"Müller, Zoë",Staff,00123,2027-03-31\n43,José,,,\n'

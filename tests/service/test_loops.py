@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from palmgate.service import loops as module
-from palmgate.service.loops import Loops
+from palmgate.service.site import loops as module
+from palmgate.service.site.loops import Loops
 from support import logged, wait_until
 
 

@@ -11,13 +11,17 @@ import numpy as np
 import pytest
 
 from palmgate.access.policy import Mode
-from palmgate.cli.devices import open_kiosk
+from palmgate.cli.daemon.devices import open_door, open_kiosk
 from palmgate.errors import PalmgateError
-from palmgate.service import camera_link, operations, people, platform
-from palmgate.service.camera_process import take_exposures
-from palmgate.service.commissioning import Commissioning
-from palmgate.service.configuring import change_settings
-from palmgate.service.site import Site
+from palmgate.service.kiosk import platform
+from palmgate.service.kiosk.scanner import take_reading
+from palmgate.service.people import people
+from palmgate.service.processes import camera_link
+from palmgate.service.processes.camera_process import take_exposures
+from palmgate.service.rig.commissioning import Commissioning
+from palmgate.service.site.site import Site
+from palmgate.service.upkeep import operations
+from palmgate.service.upkeep.configuring import change_settings
 from palmgate_hardware.pins import Lamps, pin_factory
 from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
 from palmgate_hardware.sim.hands import empty_platform
@@ -29,15 +33,16 @@ from support import ALICE, CAROL, STRANGER, configure, frame, logged
 def kiosk(site):
     """Its threads are not started, so each test takes the steps itself."""
     with ExitStack() as stack:
-        kiosk = open_kiosk(stack, site)
-        site.is_simulated = False
+        relay, site.door = open_door(stack, site.settings, None, simulate=True)
+        kiosk = open_kiosk(stack, site, relay)
+        site.door.is_simulated = False
         yield kiosk
     pin_factory(simulate=True, chip=None).reset()
 
 
 def attempt(kiosk, picture, material=Material.HAND):
     kiosk.platform.camera.show(Exhibit(picture, material))
-    result = kiosk.entrance.present_hand(kiosk.platform.read())
+    result = kiosk.entrance.present_hand(take_reading(kiosk.site, kiosk.platform.camera))
     return result.person or result.reason or result.outcome
 
 
@@ -127,7 +132,10 @@ def test_a_camera_frozen_on_a_members_hand_opens_nothing_and_recovers(kiosk, sit
     configure(site, door={"mode": "hand"})
     kiosk.platform.camera.show(Exhibit(frame(ALICE)))
     kiosk.platform.camera.freeze()
-    assert "frozen" in kiosk.entrance.present_hand(kiosk.platform.read()).reason
+    assert (
+        "frozen"
+        in kiosk.entrance.present_hand(take_reading(kiosk.site, kiosk.platform.camera)).reason
+    )
     assert kiosk.door.history() == []
     assert attempt(kiosk, frame(ALICE)) == "007"
 
@@ -147,7 +155,7 @@ def test_an_unkillable_camera_costs_one_reboot_and_none_in_the_first_hour(
     kiosk, site, clock, monkeypatch
 ):
     reboots = []
-    site.host = SimpleNamespace(reboot=lambda: reboots.append(clock.uptime))
+    site.door.host = SimpleNamespace(reboot=lambda: reboots.append(clock.uptime))
     monkeypatch.setattr(camera_link.CameraLink, "is_unkillable", True)
     for _ in range(3):
         kiosk.platform.look()

@@ -9,20 +9,21 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from palmgate.errors import UnconfirmedError
-from palmgate.service import backup, operations, people, privacy, recognizing, removal
-from palmgate.service.checkup import check_site
-from palmgate.service.configuring import change_settings
-from palmgate.service.entrance import Entrance
-from palmgate.service.housekeeping import keep_house
-from palmgate.service.log import LogFilter, check_log, log_records
-from palmgate.service.restoring import recover_snapshot, restore_backup
-from palmgate.service.retention import confirm_retention
+from palmgate.service.hands import recognizing
+from palmgate.service.kiosk.entrance import Entrance
+from palmgate.service.people import people, privacy, removal
+from palmgate.service.site.log import LogFilter, check_log, log_records
+from palmgate.service.upkeep import backup, operations
+from palmgate.service.upkeep.checkup import check_site
+from palmgate.service.upkeep.configuring import change_settings
+from palmgate.service.upkeep.housekeeping import keep_house
+from palmgate.service.upkeep.restoring import recover_snapshot, restore_backup
+from palmgate.service.upkeep.retention import confirm_retention
 from palmgate.store.archive import write_archive
 from palmgate.store.snapshots import list_snapshots
 from support import (
     ALICE,
     BOB,
-    FakeDoor,
     back_up,
     configure,
     contents,
@@ -86,7 +87,7 @@ def test_unused_hands_are_purged_and_their_owner_stays(site, state, clock):
     sql(state, "UPDATE hands SET last_used_at = NULL")
     keep_house(site)
     clock.advance(days=300)
-    Entrance(site, FakeDoor()).present_hand(reading(frame(BOB)))
+    Entrance(site).present_hand(reading(frame(BOB)))
     keep_house(site)
     assert found(state, traces)
     clock.advance(days=66)
@@ -106,12 +107,12 @@ def test_an_untrusted_clock_purges_nothing(site, clock):
 
 def test_the_log_is_trimmed_by_count_and_age_and_stays_checkable(site, state, clock):
     configure(site, log={"keep_entries": 100, "keep_days": 30})
-    site.note(*(site.happening("retry", "door") for _ in range(500)))
+    site.journal.record(*(site.journal.entry("retry", "door") for _ in range(500)))
     keep_house(site)
     assert sql(state, "SELECT min(seq), count(*) FROM log") == [(405, 101)]
     assert check_log(site) == []
     clock.advance(days=31)
-    site.note(site.happening("retry", "door"))
+    site.journal.record(site.journal.entry("retry", "door"))
     keep_house(site)
     assert sql(state, "SELECT seq FROM log") == [(506,), (507,)]
     assert check_log(site) == []
@@ -172,7 +173,7 @@ def test_no_mistyped_date_erases_anything_early_or_keeps_it_for_good(site, state
         clock.time = datetime.fromisoformat(f"{day}T12:00Z")
         operations.confirm_clock(site, "admin")
         if day == typed[0]:
-            assert Entrance(site, FakeDoor()).present_hand(reading(frame(ALICE))).person == "007"
+            assert Entrance(site).present_hand(reading(frame(ALICE))).person == "007"
         keep_house(site)
     assert (state / "previous/1").exists()
     for days, hands, entries in [(31, 2, 1), (333, 2, 1), (2, 0, 1), (31, 0, 0)]:
@@ -266,7 +267,7 @@ def test_a_backup_under_way_has_no_copy_with_a_name_and_holds_up_no_removal(
         seen.append(found(state, [b"Alice"]))
         with ThreadPoolExecutor() as elsewhere:
             seen.append(elsewhere.submit(removal.remove_person, site, "007", "boss").result())
-        seen.append(Entrance(site, FakeDoor()).present_hand(reading(frame(ALICE))).outcome)
+        seen.append(Entrance(site).present_hand(reading(frame(ALICE))).outcome)
         write_archive(*arguments)
 
     monkeypatch.setattr(removal, "COPY_PATIENCE_S", 0)

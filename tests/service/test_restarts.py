@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from palmgate.access.door import DoorTimes
-from palmgate.service import child
-from palmgate.service.camera_link import CameraLink
-from palmgate.service.camera_orders import CameraSetup
-from palmgate.service.child import Restarts
-from palmgate.service.door_link import DoorLink
-from palmgate.service.door_orders import DoorSetup
+from palmgate.service.processes import child
+from palmgate.service.processes.camera_link import CameraLink
+from palmgate.service.processes.camera_orders import CameraSetup
+from palmgate.service.processes.child import Restarts
+from palmgate.service.processes.door_link import DoorLink
+from palmgate.service.processes.door_orders import DoorSetup
 from palmgate_hardware.errors import DeviceError
 
 STEP_S = 0.25

@@ -7,27 +7,28 @@ import pytest
 
 from palmgate.evaluation.bench.filler import fill, filler
 from palmgate.progress import silently
-from palmgate.recognition import rules
 from palmgate.recognition.adaptation import adapted
-from palmgate.recognition.blocks import normalized
-from palmgate.recognition.channels import PALM_CHANNELS
+from palmgate.recognition.features.blocks import normalized
+from palmgate.recognition.features.channels import PALM_CHANNELS
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import Fit, HandsInMemory
 from palmgate.recognition.probe import Probe
-from palmgate.recognition.tail import MAX_TIGHTENING, Tail
-from palmgate.service import adapting, operations, people, removal, threshold_check
-from palmgate.service.enrollment import add_hand
-from palmgate.service.entrance import Entrance
-from palmgate.service.matching import matching
-from palmgate.service.recognizing import hands_of, identify, verify
-from palmgate.service.scanner import Reading
+from palmgate.recognition.scoring import rules
+from palmgate.recognition.scoring.tail import MAX_TIGHTENING, Tail
+from palmgate.service.hands import adapting, threshold_check
+from palmgate.service.hands.enrollment import add_hand
+from palmgate.service.hands.matching import matching
+from palmgate.service.hands.recognizing import hands_of, identify, verify
+from palmgate.service.kiosk.entrance import Entrance
+from palmgate.service.kiosk.scanner import Reading
+from palmgate.service.people import people, removal
+from palmgate.service.upkeep import operations
 from palmgate.store.audit import Event
 from palmgate.vision.hand import PALM_AREA
 from support import (
     ALICE,
     BOB,
     STRANGER,
-    FakeDoor,
     configure,
     enroll_generated,
     hand,
@@ -54,7 +55,7 @@ def scarred(placement):
 
 
 def come(site, shown):
-    return Entrance(site, FakeDoor()).present_hand(Reading(lambda: shown)).outcome
+    return Entrance(site).present_hand(Reading(lambda: shown)).outcome
 
 
 def parts(site):
@@ -139,9 +140,9 @@ def add_lookalikes(site, count):
         shared = filler(500 + number // 2)[1][0].palm
         own = [with_palm(h, np.vstack([shared[:50], h.palm[50:]])) for h in filler(600 + number)[1]]
         model = train(own)
-        with site.change() as change:
-            person = people.new_person(change.session, f"alike {number}", site.clock.now().wall)
-            key = add_hand(site, change.session, person, own, model, "I agree.")
+        with site.journal.transaction() as change:
+            person = change.new_person(f"alike {number}", site.clock.now().wall)
+            key = add_hand(site, change, person, own, model, "I agree.")
         site.hands.update({key: model.entry}, [])
 
 
@@ -175,8 +176,10 @@ def test_alike_hands_tighten_the_threshold_and_only_an_admin_loosens_it(site, cl
 def test_people_whose_scores_slip_are_listed_until_they_enroll_again(site):
     histories = {"007": [7] * 5 + [2, 2.2, 6, 2.1, 1.9], "7": [6] * 8 + [1.1], "new": [1.2] * 4}
     for person, scores in histories.items():
-        site.note(*(site.happening(Event.GRANTED, "door", person, "hand", s) for s in scores))
-    site.note(*[site.happening(Event.DENIED, "door", "7", "palmprint", 0.1)] * 9)
+        site.journal.record(
+            *(site.journal.entry(Event.GRANTED, "door", person, "hand", s) for s in scores)
+        )
+    site.journal.record(*[site.journal.entry(Event.DENIED, "door", "7", "palmprint", 0.1)] * 9)
     assert [vars(each) for each in matching(site).slipping] == [
         {"id": "007", "first_score": 7, "recent_score": 2.1}
     ]

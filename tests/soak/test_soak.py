@@ -14,8 +14,10 @@ import cv2
 import pytest
 
 from palmgate.evaluation.bench.daemon import family, process_status
-from palmgate.service import backup, enrollment, removal
-from palmgate.service.control import connect
+from palmgate.service.control.calls import connect
+from palmgate.service.hands import enrollment
+from palmgate.service.people import removal
+from palmgate.service.upkeep import backup
 from support import ALICE, BOB, STRANGER, frame, placements, wait_until
 
 pytestmark = pytest.mark.soak

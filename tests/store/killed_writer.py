@@ -14,8 +14,8 @@ import cv2
 
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import acquire
-from palmgate.service import enrollment
-from palmgate.service.site import Site
+from palmgate.service.hands import enrollment
+from palmgate.service.site.site import Site
 from palmgate.settings import Settings
 from palmgate.store.state import State
 from palmgate_hardware.clock import SystemClock
@@ -33,7 +33,7 @@ def write():
     name = str(uuid4())
     enrollment.enroll(site, enrollment.Enrollee(name, "I agree."), hands[:1], "test")
     os.write(1, f"{name}\n".encode())
-    site.log(site.happening("denied", "test", reason=f"after {name}"))
+    site.journal.record_or_fail(site.journal.entry("denied", "test", reason=f"after {name}"))
     os.write(1, f"after {name}\n".encode())
     site.close()
 

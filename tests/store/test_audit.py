@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from palmgate.service.log import check_log
+from palmgate.service.site.log import check_log
 from palmgate.store.audit import Event
 from support import open_site, sql
 
@@ -27,7 +27,7 @@ from support import open_site, sql
 )
 def test_tampering_shows_and_later_entries_do_not_hide_it(state, statement, problems):
     def note(site):
-        site.log(site.happening(Event.DENIED, "door", score=-0.0))
+        site.journal.record_or_fail(site.journal.entry(Event.DENIED, "door", score=-0.0))
 
     with closing(open_site(state)) as site:
         note(site)

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import palmgate_migrations
-from palmgate.service import people, recognizing
-from palmgate.service.log import check_log
-from palmgate.service.restoring import restore_backup
+from palmgate.service.hands import recognizing
+from palmgate.service.people import people
+from palmgate.service.site.log import check_log
+from palmgate.service.upkeep.restoring import restore_backup
 from palmgate.store.archive import CHUNK_BYTES, BackupError, BackupKey, read_archive, write_archive
 from palmgate.store.snapshots import list_snapshots
 from support import ALICE, BOB, CAROL, back_up, contents, enroll_generated, hand, open_site, sql
@@ -16,7 +17,9 @@ from support import ALICE, BOB, CAROL, back_up, contents, enroll_generated, hand
 STATES = Path(__file__).parent / "states"
 
 
-@pytest.mark.parametrize("schema", range(1, int(palmgate_migrations.HEAD) + 1))
+@pytest.mark.parametrize(
+    "schema", range(int(palmgate_migrations.FIRST), int(palmgate_migrations.HEAD) + 1)
+)
 def test_a_state_of_every_schema_opens_and_matches(tmp_path, schema):
     shutil.unpack_archive(STATES / f"{schema:04}.zip", tmp_path)
     with closing(open_site(tmp_path)) as site:

@@ -4,8 +4,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from palmgate.service import people
-from palmgate.service.log import LogFilter, check_log, log_records
+from palmgate.service.people import people
+from palmgate.service.site.log import LogFilter, check_log, log_records
 from support import open_site, sql
 
 KILLS = 200

@@ -10,10 +10,11 @@ from palmgate.access.details import Details
 from palmgate.access.people import PersonError
 from palmgate.errors import UnconfirmedError
 from palmgate.integrations.mqtt_messages import Topics, client_id
-from palmgate.service import groups, operations, people, removal, staff
-from palmgate.service.enrollment import Enrollee, enroll
-from palmgate.service.log import check_log, newest_seq
-from palmgate.service.restoring import Wishes, recover_snapshot, restore_backup
+from palmgate.service.hands.enrollment import Enrollee, enroll
+from palmgate.service.people import groups, people, removal, staff
+from palmgate.service.site.log import check_log
+from palmgate.service.upkeep import operations
+from palmgate.service.upkeep.restoring import Wishes, recover_snapshot, restore_backup
 from palmgate.web.tls import own_certificate
 from support import CAROL, back_up, contents, enroll_generated, open_site, placements, sql
 
@@ -147,8 +148,8 @@ def test_no_entrys_number_is_used_again(state, file, name):
         [(first,)] = sql(target, "SELECT seq FROM log WHERE event = 'restored'")
         assert first > reached
         with closing(open_site(target)) as site:
-            site.log(site.happening("denied", "door"))
-            reached = newest_seq(site)
+            site.journal.record_or_fail(site.journal.entry("denied", "door"))
+            reached = site.state.log.newest_seq()
             assert check_log(site) == []
     sql(target, f"DELETE FROM log WHERE seq = {first}")
     with closing(open_site(target)) as site:

@@ -8,12 +8,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import palmgate_migrations
-from palmgate.service import people, recognizing
-from palmgate.service.hands import DamagedHandError
+from palmgate.service.hands import recognizing
+from palmgate.service.people import people
+from palmgate.service.site.gallery import DamagedHandError
 from palmgate.store import placement_format
 from palmgate.store.files import StateError
 from palmgate.store.keys import SealError, seal, unseal
-from palmgate.store.tables import Base
+from palmgate.store.schema import Base
 from support import ALICE, BOB, CAROL, contents, enroll_generated, hand, open_site, placements, sql
 
 

@@ -9,7 +9,7 @@ from palmgate.errors import PalmgateError
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import HandsInMemory
 from palmgate.recognition.probe import Probe
-from palmgate.service.scanner import lit_hand, live_hand
+from palmgate.service.kiosk.scanner import lit_hand, live_hand
 from palmgate.vision.liveness import Exposures, fit_limits
 from palmgate.vision.retry import RetryReason, UnusableError
 from palmgate_hardware.sim.relief import Material

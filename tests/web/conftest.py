@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from palmgate.access.details import Details
-from palmgate.service import people, staff
+from palmgate.service.people import people, staff
 from support import open_site
 from web.screens import PASSWORD, SIZES, Screen
 

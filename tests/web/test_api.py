@@ -12,13 +12,13 @@ from palmgate.access.details import Details
 from palmgate.access.people import PersonError
 from palmgate.access.policy import Denial
 from palmgate.access.roles import NotSignedInError, TooManyTriesError
-from palmgate.service import people, removal, staff
-from palmgate.service.guard import Guard
-from palmgate.service.sessions import Sessions
+from palmgate.service.kiosk.lockouts import SiteLockouts
+from palmgate.service.people import people, removal, staff
+from palmgate.service.people.sessions import Sessions
 from palmgate.store.audit import Event
 from palmgate.vision.retry import RetryReason
 from palmgate.web.app import STATIC, kiosk_app
-from palmgate.web.guard import RequestGuard
+from palmgate.web.request_checks import RequestGuard
 from support import ALICE, BOB, CAROL, STRANGER, error_line, frame, palmgate, wait_until
 from web.screens import PASSWORD
 
@@ -143,7 +143,7 @@ def test_sign_in_is_rate_limited_and_a_setup_code_gets_the_admin_back_once(state
 
 
 def test_only_activity_keeps_a_session_alive(site, clock):
-    sessions = Sessions(site, Guard(site), "screen")
+    sessions = Sessions(site, SiteLockouts(site), "screen")
     token = sessions.sign_in("007", PASSWORD)
     for is_activity in (True, False):
         clock.advance(seconds=100)
@@ -282,7 +282,7 @@ def test_the_last_admin_cannot_be_shut_out_by_a_date_or_beside_an_expired_one(si
 
 
 def test_a_password_reset_by_setup_code_ends_the_pause(site):
-    guard = Guard(site)
+    guard = SiteLockouts(site)
     screen, desk = Sessions(site, guard, "screen"), Sessions(site, guard, "desk")
     for sessions, typed in [(screen, "007"), (desk, "007"), *((screen, n) for n in "abc")]:
         for _ in range(5):

@@ -12,8 +12,8 @@ import pytest
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from palmgate.service import listener
-from palmgate.service.loops import Loops
+from palmgate.service.control import listener
+from palmgate.service.site.loops import Loops
 from palmgate.web.server import serving
 from palmgate.web.tls import own_certificate
 from support import ALICE, frame

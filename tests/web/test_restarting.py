@@ -1,7 +1,6 @@
 from contextlib import closing
 
-from palmgate.service.backup import prepare_backup
-from support import open_site
+from support import back_up, open_site
 
 # Holds back what the daemon does after an answer, here its restart, until a file appears.
 SLOW_RESTART = """
@@ -21,7 +20,7 @@ def test_after_a_restore_the_screen_waits_for_the_restored_site(
 ):
     (stick := tmp_path / "new-stick").mkdir()
     with closing(open_site(state)) as site:
-        (state / prepare_backup(site, "12345678", "test")).rename(stick / "site.backup")
+        back_up(site, stick / "site.backup", "12345678")
     (tmp_path / "sitecustomize.py").write_text(SLOW_RESTART.format(go=tmp_path / "go"))
     daemon = start_daemon(tmp_path / "new", env={"PYTHONPATH": str(tmp_path)})
     screen = open_screen(daemon.url, "800x480")

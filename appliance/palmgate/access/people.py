@@ -1,5 +1,6 @@
 """What an ID and a name may be. Both are text: "007" is not "7"."""
 
+import re
 import unicodedata
 
 from palmgate.access.cards import Card
@@ -35,11 +36,20 @@ def clean_name(text: str) -> str:
     return _clean(" ".join(text.split()), "a name", MAX_NAME_LENGTH)
 
 
+def folded(text: str) -> str:
+    """Without case and accents, for comparing and searching."""
+    if not text.isascii():
+        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return text.casefold()
+
+
 def _clean(text: str, what: str, max_length: int) -> str:
     # Systems differ in how they spell an accent, and people cannot see which was used.
     cleaned = unicodedata.normalize("NFC", text).strip()
     if len(cleaned) > max_length:
         raise PersonError(f"{what} can have at most {max_length} characters")
+    if cleaned.isprintable():
+        return cleaned
     if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in cleaned):
         raise PersonError(f"{what} cannot contain line breaks or control characters: {cleaned!a}")
     return cleaned

@@ -1,43 +1,74 @@
 """The command tree, and how errors end it."""
 
+import gc
 import logging
 import os
 import sys
 import traceback
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from palmgate.cli import (
-    backup,
-    bench,
-    demo,
-    doctor,
-    door,
-    enroll,
-    evaluate,
-    explain,
-    groups,
-    log,
-    matching,
-    panel,
-    people,
-    photos,
-    provision,
-    serve,
-)
-from palmgate.cli.context import Invocation, default_state
 from palmgate.cli.output import EXIT_ERROR, complain
 from palmgate.errors import PalmgateError, UnconfirmedError
 from palmgate_hardware.errors import DeviceError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Each command's module, where it is a function of its own name or a group with "_app" added.
+_MODULES = {
+    "enroll": "enroll",
+    **dict.fromkeys(("verify", "identify", "locate"), "photos"),
+    "explain": "explain",
+    "evaluate": "evaluate",
+    "bench": "bench",
+    "log": "log",
+    **dict.fromkeys(
+        ("status", "unlock", "lockdown", "alarms", "clock", "retention", "setup-code"), "door"
+    ),
+    **dict.fromkeys(("backup", "autobackup", "restore", "recover"), "backup"),
+    "serve": "serve",
+    "demo": "demo",
+    "doctor": "doctor",
+    "provision": "provision",
+    "people": "people",
+    "matching": "matching",
+    "panel": "panel",
+    **dict.fromkeys(("groups", "holidays"), "groups"),
+}
+
+
+class _Commands(TyperGroup):
+    """Imports only the command that is run: all of them together take a second."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _MODULES:
+            return None
+        module, name = (
+            import_module(f"palmgate.cli.commands.{_MODULES[cmd_name]}"),
+            cmd_name.replace("-", "_"),
+        )
+        holder = typer.Typer(add_completion=False)
+        if group := getattr(module, f"{name}_app", None):
+            holder.add_typer(group, name=cmd_name)
+        else:
+            holder.command(cmd_name)(getattr(module, name))
+        return typer.main.get_group(holder).commands[cmd_name]
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"palmgate {version('palmgate')}")
         raise typer.Exit
 
@@ -58,44 +89,15 @@ def options(
     ] = False,
 ) -> None:
     """A door kiosk that recognizes hands."""
+    from palmgate.cli.context import Invocation, default_state
+
+    gc.freeze()  # so that no collection, the one at exit included, looks through the libraries
+    gc.enable()
     context.obj = Invocation(state or default_state(), config)
     if context.invoked_subcommand not in ("serve", "provision"):  # whose files others must read
         os.umask(0o077)  # exports, reports and overlays hold names or hands
     if context.invoked_subcommand not in ("doctor", "provision"):  # which help with wrong ones
         context.obj.settings  # noqa: B018 (raises if they are wrong)
-
-
-for command in (
-    enroll.enroll,
-    photos.verify,
-    photos.identify,
-    photos.locate,
-    explain.explain,
-    evaluate.evaluate,
-    bench.bench,
-    log.log,
-    door.status,
-    door.unlock,
-    door.lockdown,
-    door.alarms,
-    door.clock,
-    door.retention,
-    door.setup_code,
-    backup.backup,
-    backup.autobackup,
-    backup.restore,
-    backup.recover,
-    serve.serve,
-    demo.demo,
-    doctor.doctor,
-    provision.provision,
-):
-    app.command()(command)
-app.add_typer(people.app, name="people")
-app.add_typer(matching.app, name="matching")
-app.add_typer(panel.app, name="panel")
-app.add_typer(groups.groups_app, name="groups")
-app.add_typer(groups.holidays_app, name="holidays")
 
 
 def run() -> None:

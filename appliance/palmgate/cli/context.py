@@ -10,9 +10,10 @@ from pathlib import Path
 import typer
 
 from palmgate.cli.output import progress_bar
-from palmgate.service.control import Caller, connect, wait_for_turn
-from palmgate.service.removal import finish_removals
-from palmgate.service.site import Site
+from palmgate.service.control.calls import Caller, connect, wait_for_turn
+from palmgate.service.people.removal import finish_removals
+from palmgate.service.site.gallery import EnrolledHands
+from palmgate.service.site.site import Site
 from palmgate.settings import SETTINGS_FILE, Settings, load_settings
 from palmgate.store.files import StateError, StateLock
 from palmgate.store.replacing import finish_replacing
@@ -51,10 +52,10 @@ class Invocation:
     def reload(self) -> None:
         vars(self).pop("settings", None)
 
-    def open_site(self, clock: SystemClock | None = None) -> Site:
-        """Only for the holder of the state's lock."""
-        clock = clock or SystemClock()
-        site = Site(State(self.state), self.settings, clock, self.settings_file, progress_bar)
+    def open_site(self) -> Site:
+        """Without a door. Only for the holder of the state's lock."""
+        hands = EnrolledHands(state := State(self.state), progress_bar)
+        site = Site(state, self.settings, SystemClock(), self.settings_file, hands)
         finish_removals(site)
         return site
 

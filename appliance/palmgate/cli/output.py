@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.progress import track
-from rich.table import Table
+from rich.cells import cell_len
 
 from palmgate.progress import Item
 
@@ -23,21 +21,36 @@ def complain(message: str) -> None:
 
 def one_line(text: str) -> str:
     """With control characters spelled out, so that a file's name cannot drive the terminal."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+json_line = json.JSONEncoder(default=to_jsonable_python, allow_nan=False).encode
+
+
 def print_json(value: Any) -> None:
-    print(json.dumps(value, default=to_jsonable_python, allow_nan=False))
+    print(json_line(value))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for title in header:
-        table.add_column(title, overflow="fold")
-    for row in rows:
-        table.add_row(*("" if cell is None else str(cell) for cell in row))
-    width = None if sys.stdout.isatty() else 10_000
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    """Padded by hand, since Rich's tables take a millisecond for each row."""
+    lines = [
+        header,
+        *(["" if cell is None else one_line(str(cell)) for cell in row] for row in rows),
+    ]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    padded = (
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
+        )
+        for line in lines
+    )
+    print("\n".join(map(str.rstrip, padded)))
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def print_records(
@@ -55,7 +68,10 @@ def print_records(
 
 
 def progress_bar(steps: Iterable[Item], total: int, label: str) -> Iterable[Item]:
-    console = Console(stderr=True)
-    if not console.is_terminal:
+    if not sys.stderr.isatty():
         return steps
+    from rich.console import Console  # which most commands can start without
+    from rich.progress import track
+
+    console = Console(stderr=True)
     return track(steps, label, total, console=console, transient=True)

@@ -7,15 +7,15 @@ import numpy as np
 from palmgate.evaluation.protocol import Sample
 from palmgate.evaluation.trial import Acquisition, Loader, Search, Trial, load_photo
 from palmgate.progress import Progress, map_parallel, silently
-from palmgate.recognition import rules
 from palmgate.recognition.classifier import Classifier
 from palmgate.recognition.decision import Outcome
 from palmgate.recognition.geometry import GATE_LIMIT
 from palmgate.recognition.model import HandModel, train
-from palmgate.recognition.pbf import integrate
 from palmgate.recognition.pipeline import Fit, Gallery, HandsInMemory, acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS, EnrollmentError, choose_placements
 from palmgate.recognition.probe import Probe
+from palmgate.recognition.scoring import rules
+from palmgate.recognition.scoring.pbf import integrate
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, from_palm_crop
 from palmgate.vision.quality import check_quality

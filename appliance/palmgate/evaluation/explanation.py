@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from palmgate.evaluation import html
-from palmgate.recognition.channels import FINGERS, PALM_FIELDS, PALM_MEDIUM
+from palmgate.recognition.features.channels import FINGERS, PALM_FIELDS, PALM_MEDIUM
+from palmgate.recognition.features.line_field import CELL_PX, ORIENTATIONS
+from palmgate.recognition.features.profiles import PROFILE_LENGTH, SCALES, profiles
 from palmgate.recognition.geometry import GATE_LIMIT
-from palmgate.recognition.line_field import CELL_PX, ORIENTATIONS
-from palmgate.recognition.profiles import PROFILE_LENGTH, SCALES, profiles
-from palmgate.service.explaining import Comparison
+from palmgate.service.hands.explaining import Comparison
 from palmgate.vision import quality
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import PALM_PX, Hand, Patches, saturated_share

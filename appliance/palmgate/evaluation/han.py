@@ -7,9 +7,9 @@ import numpy as np
 from palmgate.evaluation.protocol import ProtocolError, Sample
 from palmgate.evaluation.trial import Acquisition, Loader, Trial, load_photo
 from palmgate.progress import Progress, map_parallel, silently
-from palmgate.recognition.bootstrap import random_jitter
 from palmgate.recognition.han import classifier
 from palmgate.recognition.han.features import HanSample
+from palmgate.recognition.scoring.bootstrap import random_jitter
 from palmgate.vision.arrays import Floats
 from palmgate.vision.locator import locate
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palmgate.evaluation.trial import GalleryResult, Matrix, Search, Trial
-from palmgate.recognition.tail import TAIL_SHARE, Tail
+from palmgate.recognition.scoring.tail import TAIL_SHARE, Tail
 from palmgate.vision.arrays import Floats
 
 

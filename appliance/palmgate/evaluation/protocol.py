@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from palmgate.csv_files import read_table
 from palmgate.errors import PalmgateError
 from palmgate.recognition.placements import MIN_PLACEMENTS
-from palmgate.tables import read_table
 from palmgate.vision.photo import SUFFIXES
 
 PROTOCOL_FILE = "protocol.csv"

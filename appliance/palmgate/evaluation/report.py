@@ -12,7 +12,7 @@ from palmgate.evaluation.curves import curves
 from palmgate.evaluation.metrics import Summary, extrapolated_far, split_scores
 from palmgate.evaluation.protocol import Role, Sample
 from palmgate.evaluation.trial import Trial, load_photo
-from palmgate.recognition.rules import ACCEPT_SCORE
+from palmgate.recognition.scoring.rules import ACCEPT_SCORE
 from palmgate.store.files import write_private
 from palmgate.vision.arrays import Floats, Image
 

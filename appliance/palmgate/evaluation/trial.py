@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from palmgate.csv_files import write_table
 from palmgate.evaluation.protocol import Role, Sample
 from palmgate.progress import Progress, map_parallel
-from palmgate.tables import write_table
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.photo import BAD_PHOTO, PhotoError, read_photo
 from palmgate.vision.retry import UnusableError

@@ -13,8 +13,8 @@ from starlette.responses import JSONResponse, Response
 
 from palmgate.errors import PalmgateError
 from palmgate.integrations.secrets import read_secret
-from palmgate.service.entrance import Attempt, Result
-from palmgate.service.kiosk import Kiosk
+from palmgate.service.kiosk.entrance import Attempt, Result
+from palmgate.service.kiosk.kiosk import Kiosk
 from palmgate.vision.retry import RetryReason
 
 CREDENTIAL = "palmgate.metrics"

@@ -24,11 +24,11 @@ from palmgate.integrations.mqtt_messages import (
 )
 from palmgate.integrations.remote_unlock import RemoteUnlock
 from palmgate.integrations.secrets import read_secret
-from palmgate.service.kiosk import Kiosk
-from palmgate.service.log import entries_after, newest_seq
+from palmgate.service.kiosk.kiosk import Kiosk
+from palmgate.service.site.log import entries_after
+from palmgate.store import facts
 from palmgate.store.database import DatabaseError
 
-DELIVERED_FACT = "published through"
 CREDENTIAL = "palmgate.mqtt"
 STEP_S = 0.1
 KEEPALIVE_S = 10
@@ -44,8 +44,11 @@ class MqttLink:
         self._kiosk, self._site = kiosk, kiosk.site
         self._settings, self._topics = self._site.settings.mqtt, Topics.of(self._site)
         self._remote = RemoteUnlock(self._site)
-        saved, newest = self._site.state.fact(DELIVERED_FACT), newest_seq(self._site)
-        self._delivered = newest if saved is None else min(int(saved), newest)
+        saved, newest = (
+            self._site.state.facts.get(facts.MQTT_DELIVERED),
+            self._site.state.log.newest_seq(),
+        )
+        self._delivered = newest if saved is None else min(saved, newest)
         self._save_progress()
         self._failures = 0
         self._refusal: str | None = None
@@ -71,7 +74,7 @@ class MqttLink:
         """Only an outage's first cause is logged, since causes can take turns for days."""
         if "mqtt" in self._site.faults:
             self._site.faults["mqtt"] = fault
-        self._site.report("mqtt", fault)
+        self._site.journal.set_fault("mqtt", fault)
 
     @contextmanager
     def _connected(self) -> Iterator[Client]:
@@ -123,7 +126,7 @@ class MqttLink:
             self._step(client)
             if online.is_published() and not (in_flight or client.want_write()):
                 self._failures = 0
-                site.report("mqtt", None)
+                site.journal.set_fault("mqtt", None)
             while in_flight and in_flight[0][1].is_published():
                 self._delivered = in_flight.popleft()[0]
                 if not in_flight:
@@ -135,7 +138,7 @@ class MqttLink:
 
     def _save_progress(self) -> None:
         with suppress(DatabaseError):  # after a restart, some would then be sent twice
-            self._site.state.set_fact(DELIVERED_FACT, str(self._delivered))
+            self._site.state.facts.set(facts.MQTT_DELIVERED, self._delivered)
 
     def _on_answer(
         self, _client: Client, _data: Any, _about: Any, code: ReasonCode, _: Any

@@ -5,10 +5,10 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from palmgate.service.backup import door_code
-from palmgate.service.kiosk import Kiosk
-from palmgate.service.log import LogRecord
-from palmgate.service.site import Site
+from palmgate.service.kiosk.kiosk import Kiosk
+from palmgate.service.site.log import LogRecord
+from palmgate.service.site.site import Site
+from palmgate.service.upkeep.backup import door_code
 from palmgate.store.audit import Event
 
 PUBLISHED_EVENTS = (

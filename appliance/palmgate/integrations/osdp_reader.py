@@ -9,8 +9,8 @@ from contextlib import closing
 import osdp
 
 from palmgate.integrations.osdp_session import SILENT_S, Session
-from palmgate.service.kiosk import Kiosk
-from palmgate.service.panel import Panel
+from palmgate.service.kiosk.kiosk import Kiosk
+from palmgate.service.site.panel import Panel
 
 STEP_S = 0.1
 REOPEN_S = 2.0
@@ -39,7 +39,7 @@ class OsdpReader:
             with closing(Session(self._kiosk, self._panel)) as session:
                 self._watch(session)
         except Exception as error:  # the door's other work goes on
-            self._site.report("panel", f"the panel's line cannot be used: {error}")
+            self._site.journal.set_fault("panel", f"the panel's line cannot be used: {error}")
             return REOPEN_S
         return 0
 
@@ -52,9 +52,9 @@ class OsdpReader:
                 return
             if session.is_online:
                 worked_at = time.monotonic()
-                self._site.report("panel", None)
+                self._site.journal.set_fault("panel", None)
             elif time.monotonic() - worked_at > SILENT_S:  # a handshake gets its time
-                self._site.report("panel", _why_offline(session))
+                self._site.journal.set_fault("panel", _why_offline(session))
 
 
 def _why_offline(session: Session) -> str:

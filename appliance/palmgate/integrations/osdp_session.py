@@ -24,9 +24,9 @@ from palmgate.access.door import DoorEvent
 from palmgate.errors import PalmgateError
 from palmgate.integrations.osdp_line import Line
 from palmgate.integrations.osdp_signals import follow_buzzer, follow_led
-from palmgate.service.kiosk import Kiosk
-from palmgate.service.pairing import KEY_BYTES, panel_key, store_panel_key
-from palmgate.service.panel import Beeps, Panel, Pass
+from palmgate.service.kiosk.kiosk import Kiosk
+from palmgate.service.rig.pairing import KEY_BYTES, panel_key, store_panel_key
+from palmgate.service.site.panel import Beeps, Panel, Pass
 
 SILENT_S = 3.0  # without a poll, after which the panel counts as offline
 CAPABILITIES = (

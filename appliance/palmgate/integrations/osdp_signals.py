@@ -4,7 +4,7 @@ import time
 
 from osdp import BuzzerControlCode, TemporaryLEDControlCode, commands
 
-from palmgate.service.panel import Beeps, Light, Panel
+from palmgate.service.site.panel import Beeps, Light, Panel
 
 UNIT_MS = 100
 ANSWER_WITHIN_S = 5.0

@@ -6,13 +6,13 @@ import time
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from palmgate.errors import PalmgateError
-from palmgate.service import operations
-from palmgate.service.site import Site
+from palmgate.service.site.site import Site
+from palmgate.service.upkeep import operations
+from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate_hardware.errors import DeviceError
 
 ACTOR = "mqtt"
-LAST_FACT = "last remote unlock"
 MAX_AGE_S = 5.0  # either way, since the sender's clock may be ahead
 QUIET_S = 10.0  # after a refusal was logged, so that a flood cannot crowd out the log
 
@@ -26,20 +26,22 @@ class _Request(BaseModel):
 class RemoteUnlock:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._last_at = float(site.state.fact(LAST_FACT) or 0)
+        self._last_at = site.state.facts.get(facts.LAST_REMOTE_UNLOCK) or 0.0
         self._refused_at: dict[str, float] = {}
 
     def handle(self, payload: bytes, *, is_retained: bool) -> None:
         try:
             self._last_at = self._sent_at(payload, is_retained)
             # Before the unlock, so that no restart lets the same message work twice.
-            self._site.state.set_fact(LAST_FACT, repr(self._last_at))
+            self._site.state.facts.set(facts.LAST_REMOTE_UNLOCK, self._last_at)
             operations.unlock(self._site, None, "remote unlock", ACTOR)
         except (PalmgateError, DeviceError) as error:
             reason = f"remote unlock: {error}"
             if time.monotonic() - self._refused_at.get(reason, -math.inf) > QUIET_S:
                 self._refused_at[reason] = time.monotonic()
-                self._site.note(self._site.happening(Event.DENIED, ACTOR, reason=reason))
+                self._site.journal.record(
+                    self._site.journal.entry(Event.DENIED, ACTOR, reason=reason)
+                )
 
     def _sent_at(self, payload: bytes, is_retained: bool) -> float:
         if is_retained:

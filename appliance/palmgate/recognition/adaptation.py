@@ -6,8 +6,8 @@ can lead a template away from its owner.
 
 import cv2
 
-from palmgate.recognition.channels import PALM_CHANNELS, PALM_LAYOUT
-from palmgate.recognition.ink import bare_cells
+from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_LAYOUT
+from palmgate.recognition.marks.ink import bare_cells
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
 from palmgate.vision.arrays import Floats

@@ -9,14 +9,25 @@ from typing import Protocol
 
 import numpy as np
 
-from palmgate.recognition import rules
-from palmgate.recognition.channels import BARE_SKIN, FINGERS, PALM_CHANNELS, PALM_FIELDS, Channel
-from palmgate.recognition.glvq import relative_distance
+from palmgate.recognition.features.channels import (
+    BARE_SKIN,
+    FINGERS,
+    PALM_CHANNELS,
+    PALM_FIELDS,
+    Channel,
+)
+from palmgate.recognition.features.view import View
 from palmgate.recognition.model import HandModel
-from palmgate.recognition.no_set import CANDIDATES, generated_prototypes, no_distance, yes_distance
 from palmgate.recognition.probe import Prototypes
+from palmgate.recognition.scoring import rules
+from palmgate.recognition.scoring.glvq import relative_distance
+from palmgate.recognition.scoring.no_set import (
+    CANDIDATES,
+    generated_prototypes,
+    no_distance,
+    yes_distance,
+)
 from palmgate.recognition.search import Index
-from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats
 
 

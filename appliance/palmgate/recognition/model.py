@@ -10,22 +10,22 @@ from functools import cache
 
 import numpy as np
 
-from palmgate.recognition import rules
-from palmgate.recognition.blocks import Layout, Windows
-from palmgate.recognition.bootstrap import random_jitter
-from palmgate.recognition.channels import BARE_SKIN, PALM_COARSE, PALM_MEDIUM, Channel
-from palmgate.recognition.dirt import cleaned_placements
-from palmgate.recognition.generated_palms import generated_palms
+from palmgate.recognition.features.blocks import Layout, Windows
+from palmgate.recognition.features.channels import BARE_SKIN, PALM_COARSE, PALM_MEDIUM, Channel
+from palmgate.recognition.features.signatures import signature
+from palmgate.recognition.features.view import View
 from palmgate.recognition.geometry import Gate, measure
-from palmgate.recognition.glvq import relative_distance, sato_gains
-from palmgate.recognition.ink import NO_BARE_SHARE, bare_share
-from palmgate.recognition.no_set import generated_prototypes, no_distance
-from palmgate.recognition.pbf import best_pbf
+from palmgate.recognition.marks.dirt import cleaned_placements
+from palmgate.recognition.marks.ink import NO_BARE_SHARE, bare_share
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.same_hand import merged, registered_views
+from palmgate.recognition.scoring import rules
+from palmgate.recognition.scoring.bootstrap import random_jitter
+from palmgate.recognition.scoring.generated_palms import generated_palms
+from palmgate.recognition.scoring.glvq import relative_distance, sato_gains
+from palmgate.recognition.scoring.no_set import generated_prototypes, no_distance
+from palmgate.recognition.scoring.pbf import best_pbf
 from palmgate.recognition.search import IndexEntry
-from palmgate.recognition.signatures import signature
-from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand
 

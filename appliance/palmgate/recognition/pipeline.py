@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from itertools import compress, takewhile
 from typing import NamedTuple, Protocol
 
-from palmgate.recognition import rules
-from palmgate.recognition.camera_marks import Placements, marks_explain_match
-from palmgate.recognition.channels import BARE_SKIN
 from palmgate.recognition.classifier import Classifier, Models
 from palmgate.recognition.decision import Decision, Outcome, RejectReason
+from palmgate.recognition.features.channels import BARE_SKIN
+from palmgate.recognition.features.view import View
 from palmgate.recognition.geometry import GATE_LIMIT
+from palmgate.recognition.marks.camera_marks import Placements, marks_explain_match
 from palmgate.recognition.model import HandModel
-from palmgate.recognition.no_set import SITE_HANDS
 from palmgate.recognition.probe import Probe
+from palmgate.recognition.scoring import rules
+from palmgate.recognition.scoring.no_set import SITE_HANDS
 from palmgate.recognition.search import Index
-from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import Hand, Pose
 from palmgate.vision.locator import locate

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from palmgate.errors import PalmgateError
-from palmgate.recognition.camera_marks import camera_is_dirty
-from palmgate.recognition.dirt import cleaned_placements
-from palmgate.recognition.ink import INKED_OVER, LEAST_BARE_SHARE, bare_share
+from palmgate.recognition.marks.camera_marks import camera_is_dirty
+from palmgate.recognition.marks.dirt import cleaned_placements
+from palmgate.recognition.marks.ink import INKED_OVER, LEAST_BARE_SHARE, bare_share
 from palmgate.recognition.same_hand import same_hand
 from palmgate.vision.arrays import Floats, Image, affine, cut
 from palmgate.vision.hand import SIZE_PX, Hand, Pose

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from weakref import proxy
 
-from palmgate.recognition.channels import BARE_SKIN, PALM_COARSE, Channel
-from palmgate.recognition.dirt import cleaned
+from palmgate.recognition.features.channels import BARE_SKIN, PALM_COARSE, Channel
+from palmgate.recognition.features.view import Skin, View
 from palmgate.recognition.geometry import measure
+from palmgate.recognition.marks.dirt import cleaned
 from palmgate.recognition.registration import Peak, Surround, refined
-from palmgate.recognition.view import Skin, View
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand
 from palmgate.vision.quality import softness

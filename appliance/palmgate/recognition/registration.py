@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import scipy  # which loads its slow `fft` only once that is used
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
-from palmgate.recognition.blocks import normalized
-from palmgate.recognition.channels import COARSE_PX, PALM_LAYOUT, Channel
-from palmgate.recognition.line_field import CELL_PX, directions, line_field
-from palmgate.recognition.signatures import SKETCH_SIDE, SMOOTHING_CELLS, THINNING_CELLS
-from palmgate.recognition.view import PALM_CENTER, Skin, View
+from palmgate.recognition.features.blocks import normalized
+from palmgate.recognition.features.channels import COARSE_PX, PALM_LAYOUT, Channel
+from palmgate.recognition.features.line_field import CELL_PX, directions, line_field
+from palmgate.recognition.features.signatures import SKETCH_SIDE, SMOOTHING_CELLS, THINNING_CELLS
+from palmgate.recognition.features.view import PALM_CENTER, Skin, View
 from palmgate.vision.arrays import Floats, affine, normal
 from palmgate.vision.hand import PALM_PX
 
@@ -166,14 +166,14 @@ def _planes(lines: Floats) -> Floats:
 
 
 def _spectra(lines: Floats) -> Floats:
-    spectra: Floats = fft.rfft2(np.array([lines.real, lines.imag]), (SURROUND_CELLS,) * 2)
+    spectra: Floats = scipy.fft.rfft2(np.array([lines.real, lines.imag]), (SURROUND_CELLS,) * 2)
     return spectra
 
 
 def _by_shift(spectra: Floats) -> Floats:
     """The inverse transform, for the shifts in reach only."""
-    rows = fft.ifft(spectra, axis=-2, overwrite_x=True)[..., : 2 * REACH_CELLS + 1, :]
-    correlations: Floats = fft.irfft(rows, axis=-1)[..., : 2 * REACH_CELLS + 1]
+    rows = scipy.fft.ifft(spectra, axis=-2, overwrite_x=True)[..., : 2 * REACH_CELLS + 1, :]
+    correlations: Floats = scipy.fft.irfft(rows, axis=-1)[..., : 2 * REACH_CELLS + 1]
     return correlations
 
 

@@ -6,13 +6,13 @@ from itertools import chain
 
 import numpy as np
 
-from palmgate.recognition.blocks import Layout
-from palmgate.recognition.channels import PALM_CHANNELS, PALM_COARSE, PALM_LAYOUT
-from palmgate.recognition.glvq import relative_distance
-from palmgate.recognition.no_set import generated_prototypes, no_distance, yes_distance
+from palmgate.recognition.features.blocks import Layout
+from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_COARSE, PALM_LAYOUT
+from palmgate.recognition.features.view import PALM_CENTER, View
 from palmgate.recognition.probe import Probe, Prototypes
-from palmgate.recognition.rules import PALM_RULE, rule_score
-from palmgate.recognition.view import PALM_CENTER, View
+from palmgate.recognition.scoring.glvq import relative_distance
+from palmgate.recognition.scoring.no_set import generated_prototypes, no_distance, yes_distance
+from palmgate.recognition.scoring.rules import PALM_RULE, rule_score
 from palmgate.vision.arrays import Floats, about
 from palmgate.vision.hand import Hand
 

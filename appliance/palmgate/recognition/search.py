@@ -10,11 +10,11 @@ from itertools import compress, islice
 
 import numpy as np
 
-from palmgate.recognition.blocks import normalized, quantized
+from palmgate.recognition.features.blocks import normalized, quantized
+from palmgate.recognition.features.signatures import SIGNATURE_LENGTH, coarser, sketches
+from palmgate.recognition.features.view import View
 from palmgate.recognition.geometry import FEATURE_COUNT, GATE_LIMIT, Gate
 from palmgate.recognition.probe import Probe
-from palmgate.recognition.signatures import SIGNATURE_LENGTH, coarser, sketches
-from palmgate.recognition.view import View
 from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side
 

@@ -20,6 +20,7 @@ from typing import Any, BinaryIO
 
 from argon2.low_level import Type, hash_secret_raw
 
+from palmgate.courtesy import give_way
 from palmgate.errors import PalmgateError
 from palmgate.store.keys import KEY_BYTES, SEAL_OVERHEAD_BYTES, SealError, seal, unseal
 
@@ -104,6 +105,7 @@ def _context(number: int, is_last: bool) -> str:
 
 def _unsealed(source: BinaryIO, key: bytes, file: Path) -> Iterator[bytes]:
     for number in count():
+        give_way()
         sealed = source.read(CHUNK_BYTES + SEAL_OVERHEAD_BYTES)
         is_last = len(sealed) < CHUNK_BYTES + SEAL_OVERHEAD_BYTES
         try:
@@ -132,6 +134,7 @@ class _Sealer(io.RawIOBase):
         self._emit(is_last=True)
 
     def _emit(self, *, is_last: bool) -> None:
+        give_way()
         context = _context(next(self._numbers), is_last)
         self._output.write(seal(self._key, bytes(self._waiting[:CHUNK_BYTES]), context))
         del self._waiting[:CHUNK_BYTES]

@@ -10,17 +10,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
-from sqlalchemy import delete
-from sqlalchemy.orm import Session
-
+from palmgate.courtesy import giving_way
+from palmgate.store import facts
 from palmgate.store.database import Database
 from palmgate.store.files import open_private, write_private
 from palmgate.store.keys import Keyring, SealError, seal, unseal
-from palmgate.store.tables import Fact, LogEntry, stored_time
+from palmgate.store.schema import stored_time
 
 HEAD_FILE = "audit.head"
-START_FACT = "log start"
+_START = facts.LOG_START.name
+_encode = json.JSONEncoder(default=repr).encode
 _COLUMNS = "seq, mac, clock_trusted, at, event, actor, person, reason, score"
 # As SQLite holds them, so that no edit can stop the check with a value of the wrong type.
 _PAGE = f"SELECT {_COLUMNS} FROM log WHERE seq > ? ORDER BY seq LIMIT 2000"
@@ -53,7 +54,7 @@ class Event(StrEnum):
     STOPPED = "stopped"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Happening:
     at: datetime
     event: Event
@@ -64,8 +65,7 @@ class Happening:
     clock_trusted: bool = True
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     seq: int = 0
     mac: bytes = b""
 
@@ -98,19 +98,19 @@ class AuditLog:
 
         `after_seq` skips numbers that may be in use elsewhere. The chain itself has no gap.
         """
-        last = database.rows("SELECT seq, mac FROM log ORDER BY seq DESC LIMIT 1")
+        last = database.execute("SELECT seq, mac FROM log ORDER BY seq DESC LIMIT 1")
         link = Link(*last[0]) if last else self._start(database)
         if self._head and self._head.seq >= link.seq:
             link = self._head  # so that new entries never paper over missing ones
         rows = []
-        for each in happenings:
+        for each in giving_way(happenings):
             # As SQLite will return it, which has no -0.0.
             score = None if each.score is None else float(each.score) + 0.0
             fields = stored_time(each.at), each.event, each.actor, each.person, each.reason, score
             seq = max(link.seq, after_seq) + 1
             link = Link(seq, self._mac(link, seq, each.clock_trusted, *fields))
             rows.append((seq, link.mac, each.clock_trusted, *fields))
-        database.write_many(f"INSERT INTO log ({_COLUMNS}) VALUES ({', '.join('?' * 9)})", rows)
+        database.execute_many(f"INSERT INTO log ({_COLUMNS}) VALUES ({', '.join('?' * 9)})", rows)
         return link
 
     def advance(self, link: Link) -> None:
@@ -129,12 +129,12 @@ class AuditLog:
             return self._head_file.read_bytes()
         return None
 
-    def drop_through(self, session: Session, seq: int) -> None:
+    def drop_through(self, database: Database, seq: int) -> None:
         """Drop the oldest entries, sealing their last link as the chain's new start."""
-        last = session.get_one(LogEntry, seq)
-        start = Link(last.seq, last.mac).sealed(self._head_key, START_FACT)
-        session.merge(Fact(name=START_FACT, value=start.hex()))
-        session.execute(delete(LogEntry).where(LogEntry.seq <= seq))
+        ((mac,),) = database.execute("SELECT mac FROM log WHERE seq = ?", seq)
+        start = Link(seq, mac).sealed(self._head_key, _START)
+        facts.Facts(database).set(facts.LOG_START, start.hex())
+        database.execute("DELETE FROM log WHERE seq <= ?", seq)
 
     def problems(self, database: Database) -> list[str]:
         """Where entries were edited, removed or cut off. Read in pages, to let the door write."""
@@ -144,10 +144,10 @@ class AuditLog:
             with database.transaction():
                 start = self._start(database)
                 previous = previous if previous and previous.seq > start.seq else start
-                page = database.rows(_PAGE, previous.seq)
+                page = database.execute(_PAGE, previous.seq)
             if not page:
                 break
-            for seq, mac, *fields in page:
+            for seq, mac, *fields in giving_way(page):
                 if mac != self._mac(previous, seq, *fields):
                     missing = previous.seq + 1, seq - 1
                     is_next = seq == previous.seq + 1
@@ -161,8 +161,8 @@ class AuditLog:
 
     def _start(self, database: Database) -> Link:
         with suppress(SealError, ValueError, TypeError):  # a forged start shows as missing entries
-            ((sealed,),) = database.rows("SELECT value FROM facts WHERE name = ?", START_FACT)
-            return Link.opened(self._head_key, bytes.fromhex(sealed), START_FACT)
+            ((sealed,),) = database.execute("SELECT value FROM facts WHERE name = ?", _START)
+            return Link.opened(self._head_key, bytes.fromhex(sealed), _START)
         return Link()
 
     def _read_head(self) -> Link | None:
@@ -172,7 +172,7 @@ class AuditLog:
 
     def _mac(self, previous: Link, seq: int, trusted: object, *fields: object) -> bytes:
         signed = [seq, *fields] if trusted == 1 else [seq, *fields, "clock not trusted"]
-        message = previous.mac + json.dumps(signed, default=repr).encode()
+        message = previous.mac + _encode(signed).encode()
         return hmac.digest(self._key, message, "sha256")
 
 

@@ -1,4 +1,8 @@
-"""One SQLite connection, used by one thread at a time, with its schema kept current."""
+"""The SQLite database, with its schema kept current.
+
+One connection does all the writing, for whichever thread holds `lock`. A second only reads, so
+that the door need not wait while a long transaction is being prepared.
+"""
 
 import os
 import sqlite3
@@ -15,11 +19,13 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 import palmgate_migrations
+from palmgate.courtesy import give_way, giving_way
 from palmgate.store.files import StateError, open_private
 
 DATABASE_FILE = "palmgate.db"
 RECOVERY = "run `palmgate recover` for the latest snapshot, or `palmgate restore FILE` for a backup"
 MAX_CHECKED_BYTES = 200_000_000  # a larger database is checked by its daily snapshot instead
+PATIENCE_S = 0.02  # of the door, for someone else's transaction
 COPY_STEP_PAGES = 512
 
 
@@ -32,9 +38,11 @@ class Database:
         self.file = file
         # SQLite gives its journal the same mode and owner, and only reads what it cannot write.
         os.close(open_private(file, os.O_RDONLY))
-        self._turn = threading.RLock()
+        self.lock, self._reader_lock = threading.RLock(), threading.Lock()
         with _explained(file):
-            self._driver = connect(file)
+            self._driver, self._reader = connect(file), connect(file)
+            # Changes stay in memory until the commit. Spilling them would lock the reader out.
+            self._driver.execute("PRAGMA cache_spill = OFF")
         self.check()
         self._engine = create_engine(
             "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
@@ -50,6 +58,10 @@ class Database:
                 return
             if revision is not None and revision > palmgate_migrations.HEAD:
                 raise StateError(f"{self.file} is from a newer palmgate: install that release")
+            if revision is not None and revision < palmgate_migrations.FIRST:
+                raise StateError(
+                    f"{self.file} is from before 0.1.0: open it with that release first"
+                )
             connection.rollback()
             if revision:
                 before_migrating(revision)
@@ -69,22 +81,37 @@ class Database:
             Session(connection, expire_on_commit=False) as session,
             session.begin(),
         ):
-            session.connection()  # begins now, so that `rows` is part of it from the start
+            session.connection()  # begins now, so that `execute` is part of it from the start
             yield session
 
-    def rows(self, query: str, *parameters: object) -> list[Any]:
+    def read(self, query: str, *parameters: object) -> list[Any]:
+        """What has been committed. For quick queries only, since a commit waits for them."""
+        with _explained(self.file), self._reader_lock:
+            return self._reader.execute(query, parameters).fetchall()
+
+    @contextmanager
+    def if_free(self, *, patient: bool = False) -> Iterator[bool]:
+        """Whether a transaction can begin now. If so, nobody else can begin one meanwhile."""
+        is_held = self.lock.acquire(timeout=-1 if patient else PATIENCE_S)
+        try:
+            yield is_held and not self._driver.in_transaction
+        finally:
+            if is_held:
+                self.lock.release()
+
+    def execute(self, query: str, *parameters: object) -> list[Any]:
         """Straight from the driver, and within any transaction that this thread has open."""
-        with _explained(self.file), self._turn:
+        with _explained(self.file), self.lock:
             return self._driver.execute(query, parameters).fetchall()
 
-    def write_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with _explained(self.file), self._turn:
-            self._driver.executemany(statement, rows)
+    def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with _explained(self.file), self.lock:
+            self._driver.executemany(statement, giving_way(rows))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """For `rows` and `write_many` alone, at a fraction of a session's cost."""
-        with _explained(self.file), self._turn, self._driver:
+        """For `execute` and `execute_many` alone, at a fraction of a session's cost."""
+        with _explained(self.file), self.lock, self._driver:
             self._driver.execute("BEGIN")
             yield
 
@@ -94,14 +121,14 @@ class Database:
             self._copy_into(copy)
 
     @contextmanager
-    def frozen(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
+    def frozen(self) -> Iterator[tuple[Callable[..., list[Any]], BinaryIO]]:
         """The database as it is now, to query and to read as bytes, while the door goes on."""
         with ExitStack() as stack:
             try:
-                frozen = stack.enter_context(self._nameless_copy())
+                copy, content = stack.enter_context(self._nameless_copy())
             except (OSError, sqlite3.OperationalError):
-                frozen = stack.enter_context(self._in_place())
-            yield frozen
+                copy, content = stack.enter_context(self._in_place())
+            yield lambda query, *parameters: copy.execute(query, parameters).fetchall(), content
 
     @contextmanager
     def _nameless_copy(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
@@ -120,11 +147,11 @@ class Database:
     def _in_place(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
         """On a full or read-only disk, where no copy fits and the database hardly changes."""
         with closing(connect(self.file)) as reader, self.file.open("rb") as content:
-            with _explained(self.file), self._turn:
+            with _explained(self.file), self.lock:
                 version = reader.execute("PRAGMA data_version").fetchone()
                 check_integrity(reader)
             yield reader, content
-            with _explained(self.file), self._turn:
+            with _explained(self.file), self.lock:
                 if reader.execute("PRAGMA data_version").fetchone() != version:
                     raise DatabaseError("the disk has no room to copy the database: try again")
 
@@ -132,11 +159,12 @@ class Database:
         """Consistent, and made in steps between which the door can still write."""
 
         def let_others_in(*_: int) -> None:
-            self._turn.release()
+            self.lock.release()
             time.sleep(0.001)
-            self._turn.acquire()
+            give_way()
+            self.lock.acquire()
 
-        with self._turn:
+        with self.lock:
             self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
         with _explained(self.file):  # a damaged copy means a damaged original
             check_integrity(copy)
@@ -144,18 +172,20 @@ class Database:
     def check(self) -> None:
         """A large one would hold up the door, and is left to its daily snapshot."""
         if self.file.stat().st_size < MAX_CHECKED_BYTES:
-            with _explained(self.file), self._turn:
+            with _explained(self.file), self.lock:
                 check_integrity(self._driver)
 
     def close(self) -> None:
-        with self._turn:
+        with self.lock:
             self._engine.dispose()
             self._driver.close()
+            with self._reader_lock:
+                self._reader.close()
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """For reading, at less cost than a session. Nothing is committed."""
-        with _explained(self.file), self._turn, self._engine.connect() as connection:
+        with _explained(self.file), self.lock, self._engine.connect() as connection:
             yield connection
 
 

@@ -1,17 +1,16 @@
-"""What the door reads and writes about whoever stands at it.
+"""What the door reads about whoever stands at it.
 
 In plain SQL: someone is waiting, and each query through the ORM costs a tenth of a decision.
 """
 
 import json
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from typing import Literal
 
 from palmgate.access.policy import Rights
 from palmgate.store.database import Database
 from palmgate.store.holds import Holds
-from palmgate.store.tables import stored_time
 
 _ENTRANT = """
     SELECT uuid, id, people.name, card, pin_hash, duress_hash, extra_unlock_s,
@@ -37,7 +36,7 @@ class Entrants:
         self._database, self._holds = database, holds
 
     def find(self, by: Literal["uuid", "id", "card"], value: str | None) -> Entrant | None:
-        for row in self._database.rows(_ENTRANT.format(by), value):
+        for row in self._database.read(_ENTRANT.format(by), value):
             uuid, person_id, name, card, pin, duress, extra_s, suspended_by, hours, *days = row
             first, last, no_hand_until = (date.fromisoformat(day) if day else None for day in days)
             suspended = suspended_by is not None or self._holds.bars(uuid)
@@ -47,9 +46,5 @@ class Entrants:
 
     def holidays(self) -> set[date]:
         return {
-            date.fromisoformat(day) for (day,) in self._database.rows("SELECT day FROM holidays")
+            date.fromisoformat(day) for (day,) in self._database.read("SELECT day FROM holidays")
         }
-
-    def note_hand_use(self, person_uuid: str, steady: datetime) -> None:
-        used = "UPDATE hands SET last_used_at = ? WHERE person_uuid = ?"
-        self._database.rows(used, stored_time(steady), person_uuid)

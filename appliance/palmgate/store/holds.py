@@ -11,11 +11,9 @@ import threading
 from enum import StrEnum
 from pathlib import Path
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from palmgate.store.files import open_private, sync
-from palmgate.store.tables import BY_ADMIN, Person, Token
+from palmgate.store.records import Records
+from palmgate.store.schema import BY_ADMIN
 
 
 class Held(StrEnum):
@@ -82,19 +80,14 @@ class Holds:
         return [m for file in self._state.iterdir() if (m := MARK_NAME.fullmatch(file.name))]
 
 
-def store_hold(session: Session, kind: Held, subject: str) -> None:
+def store_hold(records: Records, kind: Held, subject: str) -> None:
     """For the kinds in `STORABLE`."""
     if kind is Held.REVOCATION:
-        if token := session.get(Token, subject):
-            session.delete(token)
-    elif person := session.get(Person, subject):
+        if token := records.token(subject):
+            records.delete(token)
+    elif person := records.person_by_uuid(subject):
         if kind is Held.DEMOTION:
             person.role = person.password_hash = None
-            drop_tokens(session, person)
+            records.drop_tokens(person)
         else:
             person.suspended_by = BY_ADMIN
-
-
-def drop_tokens(session: Session, person: Person) -> None:
-    for token in session.scalars(select(Token).filter_by(person_uuid=person.uuid)).all():
-        session.delete(token)

@@ -60,6 +60,7 @@ class Keyring:
         self.folder = state / KEYS_FOLDER
         make_private_folder(self.folder)
         self._wrapping = self.derive("person keys")
+        self.pepper = self.derive("PINs")  # and passwords: their hashes are useless without it
 
     def derive(self, purpose: str) -> bytes:
         return hmac.digest(self.master, purpose.encode(), "sha256")

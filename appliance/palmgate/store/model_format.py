@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from palmgate.recognition.blocks import normalized, quantized
+from palmgate.recognition.features.blocks import normalized, quantized
 from palmgate.recognition.geometry import FEATURE_COUNT, Gate
 from palmgate.recognition.model import HandModel
-from palmgate.recognition.rules import Demand
+from palmgate.recognition.scoring.rules import Demand
 from palmgate.recognition.search import IndexEntry
 from palmgate.vision.arrays import Floats
 from palmgate.vision.landmarks import Side

@@ -5,7 +5,7 @@ import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
-from palmgate.store.database import Database, DatabaseError, connect
+from palmgate.store.database import Database, DatabaseError, check_integrity, connect
 from palmgate.store.files import make_private_folder, shred, sync
 from palmgate.store.replacing import PREVIOUS_FOLDER
 
@@ -18,14 +18,24 @@ def list_snapshots(state: Path) -> list[Path]:
     return sorted((state / SNAPSHOTS_FOLDER).glob("[0-9]*-*.db"))
 
 
+def is_sound(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database)) as connection:
+            check_integrity(connection)
+            connection.execute("SELECT * FROM people")
+    except sqlite3.Error:
+        return False
+    return True
+
+
 class Snapshots:
     def __init__(self, state: Path, database: Database) -> None:
         self._state = state
         self._database = database
-        self.copying = threading.RLock()  # so that no copy under way escapes an erasure
+        self.copy_lock = threading.RLock()  # so that no copy under way escapes an erasure
 
     def take(self, label: str) -> Path:
-        with self.copying:
+        with self.copy_lock:
             folder, older = self._state / SNAPSHOTS_FOLDER, list_snapshots(self._state)
             make_private_folder(folder)
             number = int(older[-1].name.partition("-")[0]) + 1 if older else 1
@@ -39,7 +49,7 @@ class Snapshots:
             return snapshot
 
     def keep_only(self, count: int) -> None:
-        with self.copying:
+        with self.copy_lock:
             for snapshot in list_snapshots(self._state)[:-count]:
                 snapshot.unlink()
 
@@ -55,7 +65,7 @@ class Snapshots:
     def erase(self, person_uuid: str, *, only_hands: bool) -> None:
         """Erase a person from every old copy, including those that a restore set aside."""
         statement = "hands WHERE person_uuid" if only_hands else "people WHERE uuid"
-        with self.copying:
+        with self.copy_lock:
             for key in (self._state / PREVIOUS_FOLDER).rglob(f"{person_uuid}.key"):
                 shred(key)
             for folder in (SNAPSHOTS_FOLDER, PREVIOUS_FOLDER):

@@ -1,28 +1,27 @@
 """A site's state folder, opened by the holder of its lock."""
 
 import shutil
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import inspect
 from sqlalchemy.orm import Session
 
 from palmgate.store.audit import AuditLog, Happening, Link
 from palmgate.store.database import DATABASE_FILE, RECOVERY, Database, DatabaseError
 from palmgate.store.entrants import Entrants
+from palmgate.store.facts import KEY_CHECK, OLD_LOCKDOWN, Facts
 from palmgate.store.files import StateError
+from palmgate.store.hand_list import HandList
 from palmgate.store.holds import LOCKDOWN, Holds
 from palmgate.store.keys import MASTER_KEY_FILE, Keyring
+from palmgate.store.log_entries import LogEntries
+from palmgate.store.records import Records
 from palmgate.store.replacing import READY_FOLDER, finish_replacing
+from palmgate.store.roster import Roster
 from palmgate.store.snapshots import Snapshots
-from palmgate.store.tables import Fact
 from palmgate.store.templates import Templates
-from palmgate.store.withdrawals import Withdrawals
-
-KEY_CHECK = "key check"
+from palmgate.store.withdrawals import Step, Withdrawals
 
 Write = Callable[[], object]
 
@@ -38,10 +37,12 @@ def make_state_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-@dataclass(frozen=True)
-class Change:
-    session: Session
-    happenings: list[Happening]
+class Change(Records):
+    """A transaction, with the log entries that commit together with it."""
+
+    def __init__(self, session: Session, happenings: list[Happening], withdrawn: list[Step]):
+        super().__init__(session)
+        self.happenings, self.withdrawn = happenings, withdrawn
 
 
 class State:
@@ -55,13 +56,16 @@ class State:
         if not (file.exists() and file.stat().st_size) and any(self.keyring.folder.iterdir()):
             raise StateError(f"{file} is missing or empty, but its keys remain: {RECOVERY}")
         self.database = Database(file)
+        self.facts = Facts(self.database)
+        self.roster = Roster(self.database)
+        self.hand_list = HandList(self.database)
+        self.log = LogEntries(self.database)
         self.snapshots = Snapshots(folder, self.database)
         self.templates = Templates(self.keyring, self.database)
         self.audit = AuditLog(self.keyring)
         self.holds = Holds(folder)
         self.entrants = Entrants(self.database, self.holds)
         self.withdrawals = Withdrawals(folder, self.keyring)
-        self._writing = threading.RLock()
         self.changes = 0  # of the log, so that a reader can tell when to look
         try:
             self._refuse_anothers_key()
@@ -76,34 +80,31 @@ class State:
             raise
 
     @contextmanager
-    def change(self, *happenings: Happening, after_seq: int = 0) -> Iterator["Change"]:
-        """A transaction that is logged: the change and its entries commit together."""
-        with self._writing:
+    def records(self) -> Iterator[Records]:
+        """For reading, and for changes that are neither logged nor take access away."""
+        with self.database.session() as session:
+            yield Records(session)
+
+    @contextmanager
+    def change(self, *happenings: Happening, after_seq: int = 0) -> Iterator[Change]:
+        with self.database.lock:
             link: Link | None = None
             with self.database.session() as session:
-                withdrawn = self.withdrawals.follow(session)
-                yield (change := Change(session, list(happenings)))
+                change = Change(session, list(happenings), self.withdrawals.follow(session))
+                yield change
                 if change.happenings:
                     link = self.audit.append(self.database, change.happenings, after_seq)
-            self.withdrawals.commit(withdrawn)
+            self.withdrawals.commit(change.withdrawn)
             self._advance(link)
 
     def record(self, happenings: Sequence[Happening], writes: Iterable[Write]) -> None:
         """As `change`, for writes in plain SQL that take no access away."""
-        with self._writing:
+        with self.database.lock:
             with self.database.transaction():
                 for write in writes:
                     write()
                 link = self.audit.append(self.database, happenings, 0) if happenings else None
             self._advance(link)
-
-    def fact(self, name: str) -> str | None:
-        found = self.database.rows("SELECT value FROM facts WHERE name = ?", name)
-        return found[0][0] if found else None
-
-    def set_fact(self, name: str, value: str) -> None:
-        if self.fact(name) != value:
-            self.database.rows("REPLACE INTO facts (name, value) VALUES (?, ?)", name, value)
 
     def close(self) -> None:
         self.database.close()
@@ -116,20 +117,22 @@ class State:
                 self.audit.advance(link)
 
     def _adopt_key(self) -> None:
-        if self.fact(KEY_CHECK) is None:
-            self.set_fact(KEY_CHECK, self.keyring.derive(KEY_CHECK).hex())
+        if self.facts.get(KEY_CHECK) is None:
+            self.facts.set(KEY_CHECK, self.keyring.derive(KEY_CHECK.name).hex())
             self.audit.advance(Link())
 
     def _adopt_lockdown(self) -> None:
         """The first release kept it in the database, where a restore could undo it."""
-        if self.fact("lockdown") and self.holds.place(*LOCKDOWN):
+        if self.facts.get(OLD_LOCKDOWN) and self.holds.place(*LOCKDOWN):
             with suppress(DatabaseError):
-                self.set_fact("lockdown", "")
+                self.facts.set(OLD_LOCKDOWN, None)
 
     def _refuse_anothers_key(self) -> None:
-        with self.database.session() as session:
-            is_new = not inspect(session.connection()).has_table(Fact.__tablename__)
-        if not is_new and self.fact(KEY_CHECK) not in (None, self.keyring.derive(KEY_CHECK).hex()):
+        is_new = not self.database.read("SELECT 1 FROM sqlite_master WHERE name = 'facts'")
+        if not is_new and self.facts.get(KEY_CHECK) not in (
+            None,
+            self.keyring.derive(KEY_CHECK.name).hex(),
+        ):
             raise StateError(
                 f"{self.folder / MASTER_KEY_FILE} is not this database's key: "
                 "put the right one back, or run `palmgate restore FILE`"

@@ -7,15 +7,13 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete
-from sqlalchemy.orm import Session
-
+from palmgate.courtesy import giving_way
 from palmgate.recognition.model import MODEL_VERSION, HandModel
 from palmgate.recognition.search import IndexEntry
 from palmgate.store import model_format, placement_format
 from palmgate.store.database import Database
 from palmgate.store.keys import Keyring, SealError, seal, unseal
-from palmgate.store.tables import EnrolledHand, SealedPart
+from palmgate.store.schema import EnrolledHand
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand
 from palmgate.vision.landmarks import Side
@@ -42,32 +40,41 @@ _PARTS = """
     FROM hands JOIN sealed_parts ON hand_uuid = uuid
     WHERE uuid IN ({}) AND part IN ({})
 """
+_ADAPTED = """
+    SELECT uuid FROM hands JOIN sealed_parts ON hand_uuid = uuid
+    WHERE part = ? AND person_uuid = coalesce(?, person_uuid)
+"""
 _HANDS = "SELECT hands.uuid, id, side FROM hands JOIN people ON person_uuid = people.uuid"
 
 
 class Templates:
+    """Saving is part of the transaction that the hand was read in."""
+
     def __init__(self, keyring: Keyring, database: Database) -> None:
         self._keyring, self._database = keyring, database
 
-    def save_placements(self, session: Session, hand: EnrolledHand, hands: Sequence[Hand]) -> None:
-        self._save(session, hand, Part.PLACEMENTS, placement_format.dump_placements(hands))
+    def save_placements(self, hand: EnrolledHand, hands: Sequence[Hand]) -> None:
+        self._save(hand, Part.PLACEMENTS, placement_format.dump_placements(hands))
 
-    def save_model(self, session: Session, hand: EnrolledHand, model: HandModel) -> None:
-        self._save(session, hand, Part.MODEL, model_format.dump_model(model))
-        self._save(session, hand, Part.ENTRY, model_format.dump_entry(model.entry))
-        self.drop_adapted(session, hand.uuid)
+    def save_model(self, hand: EnrolledHand, model: HandModel) -> None:
+        self._save(hand, Part.MODEL, model_format.dump_model(model))
+        self._save(hand, Part.ENTRY, model_format.dump_entry(model.entry))
+        self.drop_adapted(hand.uuid)
         hand.model_version = MODEL_VERSION
 
-    def save_adapted(
-        self, session: Session, hand: EnrolledHand, prototypes: Mapping[str, Floats], day: date
-    ) -> None:
-        self._save(session, hand, Part.ADAPTED, model_format.dump_adapted(prototypes, day))
+    def save_adapted(self, hand: EnrolledHand, prototypes: Mapping[str, Floats], day: date) -> None:
+        self._save(hand, Part.ADAPTED, model_format.dump_adapted(prototypes, day))
 
-    def drop_adapted(self, session: Session, key: str) -> None:
-        session.execute(delete(SealedPart).filter_by(hand_uuid=key, part=Part.ADAPTED))
+    def adapted_keys(self, person_uuid: str | None) -> list[str]:
+        """The hands that have adapted: one person's, or everyone's."""
+        return [key for (key,) in self._database.execute(_ADAPTED, Part.ADAPTED, person_uuid)]
+
+    def drop_adapted(self, key: str) -> None:
+        drop = "DELETE FROM sealed_parts WHERE hand_uuid = ? AND part = ?"
+        self._database.execute(drop, key, Part.ADAPTED)
 
     def placements(self, key: str) -> placement_format.StoredPlacements:
-        return placement_format.StoredPlacements(self._opened_placements(key, self._database.rows))
+        return placement_format.StoredPlacements(self._opened_placements(key, self._database.read))
 
     def model(self, key: str) -> HandModel | None:
         """None if it needs rebuilding."""
@@ -89,7 +96,7 @@ class Templates:
     def damaged(self, rows: Callable[..., list[Any]]) -> list[str]:
         """Whose placements do not open, as "ID (side)", in the database that `rows` queries."""
         damaged = []
-        for key, person_id, side in rows(_HANDS):
+        for key, person_id, side in giving_way(rows(_HANDS)):
             try:
                 self._opened_placements(key, rows)
             except SealError:
@@ -113,12 +120,17 @@ class Templates:
 
     def _rows(self, keys: Sequence[str], *parts: Part) -> list[_Row]:
         query = _PARTS.format(*(", ".join("?" * len(each)) for each in (keys, parts)))
-        return [_Row(*row) for row in self._database.rows(query, *keys, *parts)]
+        return [_Row(*row) for row in self._database.read(query, *keys, *parts)]
 
-    def _save(self, session: Session, hand: EnrolledHand, part: Part, data: bytes) -> None:
+    def _save(self, hand: EnrolledHand, part: Part, data: bytes) -> None:
         context = _context(part, hand.uuid, hand.person_uuid)
         sealed = seal(self._keyring.person_key(hand.person_uuid), data, context)
-        session.merge(SealedPart(hand_uuid=hand.uuid, part=part, data=sealed))
+        self._database.execute(
+            "REPLACE INTO sealed_parts (hand_uuid, part, data) VALUES (?, ?, ?)",
+            hand.uuid,
+            part,
+            sealed,
+        )
 
 
 def _open(row: _Row, person_key: bytes) -> bytes:

@@ -19,7 +19,8 @@ from sqlalchemy.orm import Session
 
 from palmgate.store.files import write_private
 from palmgate.store.keys import Keyring
-from palmgate.store.tables import Group, Holiday, Person, Token
+from palmgate.store.roster import LISTED, PersonRow
+from palmgate.store.schema import Group, Holiday, Person, Token
 
 WITHDRAWALS_FILE = "withdrawals.json"
 CREDENTIALS = {
@@ -38,6 +39,7 @@ _IS_STRICTER: dict[str, Callable[[Any, Any], bool]] = {
     "role": lambda new, old: _ROLES.index(new) < _ROLES.index(old),
     "group": lambda new, old: new not in (None, old),  # two groups' hours have no order
 }
+_LISTED = [name for name in LISTED if name in _IS_STRICTER or name in CREDENTIALS]
 
 Step = Callable[[], object]
 
@@ -95,6 +97,12 @@ class Withdrawals:
         steps: list[Step] = []
         event.listen(session, "before_flush", lambda *_: steps.extend(self._steps(session)))
         return steps
+
+    def between(self, old: PersonRow, new: PersonRow) -> Iterator[Step]:
+        """As `follow`, for a change that is written in plain SQL."""
+        for name in _LISTED:
+            if (before := getattr(old, name)) != (after := getattr(new, name)):
+                yield partial(self._note, new.uuid, name, before, after)
 
     def commit(self, steps: list[Step]) -> None:
         for step in steps:

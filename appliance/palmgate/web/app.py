@@ -11,15 +11,15 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from palmgate.access.roles import ForbiddenError, NotSignedInError, TooManyTriesError
+from palmgate.csv_files import MAX_TABLE_BYTES
 from palmgate.errors import PalmgateError, UnconfirmedError
-from palmgate.service.screen import Screen
-from palmgate.service.simulator import Simulator
+from palmgate.service.kiosk.screen import Screen
+from palmgate.service.kiosk.simulator import Simulator
 from palmgate.store.files import StateError
-from palmgate.tables import MAX_TABLE_BYTES
 from palmgate.web import signing_in, simulator, walk_up
 from palmgate.web.admin import commissioning, data, door, enrolling, matching, people, rules, setup
 from palmgate.web.context import Parts, TheParts
-from palmgate.web.guard import RequestGuard
+from palmgate.web.request_checks import RequestGuard
 from palmgate_hardware.errors import DeviceError
 
 STATIC = Path(__file__).with_name("static")

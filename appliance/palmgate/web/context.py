@@ -8,9 +8,9 @@ from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from palmgate.access.roles import ForbiddenError, Role
-from palmgate.service.kiosk import Kiosk
-from palmgate.service.sessions import Identity, Sessions
-from palmgate.service.site import Site
+from palmgate.service.kiosk.kiosk import Kiosk
+from palmgate.service.people.sessions import Identity, Sessions
+from palmgate.service.site.site import Site
 from palmgate_hardware.host import Host
 
 

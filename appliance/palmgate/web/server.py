@@ -15,8 +15,8 @@ import uvicorn
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from palmgate.service.listener import Connection, Listener
-from palmgate.service.loops import Loops
+from palmgate.service.control.listener import Connection, Listener
+from palmgate.service.site.loops import Loops
 
 TICK_S = 0.5  # uvicorn's own loop wakes ten times a second, which an idle kiosk has no use for
 

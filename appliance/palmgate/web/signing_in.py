@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from palmgate.access.roles import Role
-from palmgate.service.sessions import Sessions
+from palmgate.service.people.sessions import Sessions
 from palmgate.web.context import Anyone, Staff, TheParts, TheSite
 
 routes = APIRouter(prefix="/api", tags=["session"])

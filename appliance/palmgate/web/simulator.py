@@ -4,15 +4,16 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Query, Request
+from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from palmgate.access.door import DoorInputs
+from palmgate.courtesy import visitor_first
 from palmgate.errors import PalmgateError
-from palmgate.service.door_orders import DoorState, RelayChange
-from palmgate.service.entrance import Attempt
-from palmgate.service.simulator import Simulator
+from palmgate.service.kiosk.entrance import Attempt
+from palmgate.service.kiosk.simulator import Simulator
+from palmgate.service.processes.door_orders import DoorState, RelayChange
 from palmgate.vision.photo import decode_photo
 from palmgate.web.walk_up import Typed
 from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
@@ -38,12 +39,18 @@ def simulator_routes(simulator: Simulator) -> APIRouter:
     async def exhibit(
         request: Request, material: Material = Material.HAND, daylight: Daylight = 0
     ) -> Exhibit:
-        frame = await run_in_threadpool(decode_photo, await request.body(), "the request's body")
+        body = await request.body()
+        with visitor_first():
+            frame = await run_in_threadpool(decode_photo, body, "the request's body")
         return Exhibit(frame, material, daylight)
 
     @routes.post("/place")
-    def place(shown: Annotated[Exhibit, Depends(exhibit)], slowly: bool = False) -> Attempt:
-        return simulator.place(shown, WATCHABLE_STEP_S * slowly)
+    def place(
+        response: Response, shown: Annotated[Exhibit, Depends(exhibit)], slowly: bool = False
+    ) -> Attempt:
+        attempt = simulator.place(shown, WATCHABLE_STEP_S * slowly)
+        response.headers["Server-Timing"] = f"decision;dur={1000 * simulator.decision_s:.1f}"
+        return attempt
 
     @routes.post("/generated")
     def place_generated(hand: Generated) -> Attempt | None:
@@ -87,7 +94,7 @@ def simulator_routes(simulator: Simulator) -> APIRouter:
 
     @routes.post("/wiegand")
     def send_bits(bits: Annotated[str, Body(embed=True, pattern="^[01]{1,200}$")]) -> None:
-        if (reader := simulator.kiosk.site.card_reader) is None:
+        if (reader := simulator.kiosk.card_reader) is None:
             raise PalmgateError("there is no reader: set gpio.wiegand")
         reader.wires.simulate(bits)
 

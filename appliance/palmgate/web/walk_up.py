@@ -11,8 +11,8 @@ import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
-from palmgate.service import operations
-from palmgate.service.screen import Screen, ScreenState
+from palmgate.service.kiosk.screen import Screen, ScreenState
+from palmgate.service.upkeep import operations
 from palmgate.vision.arrays import Image, shrink
 from palmgate.web.context import TheParts, TheSite
 

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from palmgate.access.door import DoorTimes
-from palmgate.service.door_link import DoorLink
-from palmgate.service.door_orders import DoorSetup
+from palmgate.service.processes.door_link import DoorLink
+from palmgate.service.processes.door_orders import DoorSetup
 from palmgate_hardware.gpio_chip import outputs_outlive_their_process
 from palmgate_systemd.runtime import record_outputs
 

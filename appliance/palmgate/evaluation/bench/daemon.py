@@ -3,7 +3,8 @@
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,9 +22,10 @@ class DaemonCost:
     peak_memory_mb: float  # of its three processes together
 
 
-def measure_daemon(state: Path, photos: Sequence[Path], idle_s: float) -> DaemonCost:
+@contextmanager
+def running_daemon(state: Path) -> Iterator[tuple[int, httpx.Client]]:
+    """Its process ID and a client, once it is ready."""
     command = [sys.executable, "-m", "palmgate", "--state", str(state), "serve", "--simulate"]
-    started = time.perf_counter()
     with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE, text=True) as daemon:
         try:
             assert daemon.stdout
@@ -31,17 +33,23 @@ def measure_daemon(state: Path, photos: Sequence[Path], idle_s: float) -> Daemon
                 raise PalmgateError("the benchmark's daemon did not start")
             with httpx.Client(base_url=announced[2], timeout=120, trust_env=False) as http:
                 http.get("/healthz").raise_for_status()
-                start_s = time.perf_counter() - started
-                for photo in photos:
-                    http.post("/sim/place", content=photo.read_bytes()).raise_for_status()
-                _watch_screen(http, SETTLING_S)
-                before, started = _cpu_s(daemon.pid), time.perf_counter()
-                _watch_screen(http, idle_s)
-                idle_share = (_cpu_s(daemon.pid) - before) / (time.perf_counter() - started)
-            peak_kb = sum(process_status(pid, "VmHWM") for pid in family(daemon.pid))
-            return DaemonCost(start_s, idle_share, peak_kb * 1024 / 1e6)
+                yield daemon.pid, http
         finally:
             daemon.terminate()
+
+
+def measure_daemon(state: Path, photos: Sequence[Path], idle_s: float) -> DaemonCost:
+    started = time.perf_counter()
+    with running_daemon(state) as (pid, http):
+        start_s = time.perf_counter() - started
+        for photo in photos:
+            http.post("/sim/place", content=photo.read_bytes()).raise_for_status()
+        _watch_screen(http, SETTLING_S)
+        before, started = _cpu_s(pid), time.perf_counter()
+        _watch_screen(http, idle_s)
+        idle_share = (_cpu_s(pid) - before) / (time.perf_counter() - started)
+        peak_kb = sum(process_status(each, "VmHWM") for each in family(pid))
+    return DaemonCost(start_s, idle_share, peak_kb * 1024 / 1e6)
 
 
 def family(pid: int) -> list[int]:

@@ -13,15 +13,13 @@ import cv2
 import numpy as np
 
 from palmgate.progress import Progress, map_parallel, silently
-from palmgate.recognition.channels import PALM_CHANNELS, PALM_COARSE
+from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_COARSE
+from palmgate.recognition.features.signatures import signature
 from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS
-from palmgate.recognition.signatures import signature
-from palmgate.service.enrollment import add_hand
-from palmgate.service.hands import find_hand
-from palmgate.service.people import new_person
-from palmgate.service.site import Site
+from palmgate.service.hands.enrollment import add_hand
+from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
 from palmgate.vision.hand import PALM_AREA, PALM_PX, Hand, Patches
 from palmgate_hardware.sim.hands import photograph
@@ -50,14 +48,14 @@ def fill(site: Site, numbers: range, progress: Progress) -> None:
     batches = [numbers[first : first + BATCH] for first in range(0, len(numbers), BATCH)]
     for batch in progress(batches, len(batches), "Generating hands"):
         made, entries = map_parallel(filler, batch, silently, ""), {}
-        with site.change() as change:
+        with site.journal.transaction() as change:
             for number, (model, placements) in zip(batch, made, strict=True):
-                person = new_person(change.session, f"generated-{number:05}", site.clock.now().wall)
-                key = add_hand(site, change.session, person, placements, model, CONSENT_TEXT)
+                person = change.new_person(f"generated-{number:05}", site.clock.now().wall)
+                key = add_hand(site, change, person, placements, model, CONSENT_TEXT)
                 learned = {each.name: model.prototypes[each.name] for each in PALM_CHANNELS}
-                stored = find_hand(change.session, key)
-                site.state.templates.save_adapted(change.session, stored, learned, date.min)
-                change.happenings.append(site.happening(Event.ENROLLED, "bench", person.id))
+                stored = change.hand(key)
+                site.state.templates.save_adapted(stored, learned, date.min)
+                change.happenings.append(site.journal.entry(Event.ENROLLED, "bench", person.id))
                 entries[key] = model.entry
         site.hands.update(entries, [])
 

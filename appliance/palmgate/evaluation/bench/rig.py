@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from palmgate.service.calibration import Calibration
+from palmgate.store.calibration import Calibration
 from palmgate.vision.arrays import Image, transform
 from palmgate.vision.liveness import MIN_HAND_RELIEF, Exposures, Limits
 from palmgate.vision.locator import locate

@@ -15,12 +15,15 @@ import numpy as np
 from palmgate.errors import PalmgateError
 from palmgate.evaluation.bench.daemon import measure_daemon
 from palmgate.evaluation.bench.filler import fill
+from palmgate.evaluation.bench.rig import ReadyDoor
 from palmgate.evaluation.bench.timing import STAGES, Stopwatch
 from palmgate.evaluation.bench.visitors import Visitor
 from palmgate.progress import Progress
-from palmgate.service.removal import remove_person
-from palmgate.service.site import DEMO_FACT, Site
+from palmgate.service.people.removal import remove_person
+from palmgate.service.site.door import Door
+from palmgate.service.site.site import Site
 from palmgate.settings import Settings
+from palmgate.store import facts
 from palmgate.store.database import DATABASE_FILE
 from palmgate.store.keys import KEYS_FOLDER
 from palmgate.store.state import State, make_state_folder
@@ -64,8 +67,8 @@ def run_bench(
     members: list[Visitor] = []
     filled = 0
     for size in sizes:
-        with closing(Site(State(state), Settings(), SystemClock())) as site:
-            site.state.set_fact(DEMO_FACT, "yes")
+        with closing(Site(State(state), Settings(), SystemClock(), door=Door(ReadyDoor()))) as site:
+            site.state.facts.set(facts.DEMO, "yes")
             for member in members:  # they enroll again, so that every size has the same photos
                 remove_person(site, member.id, "bench")
             count, watch = min(MEMBERS, -(-(size - filled) // 4)), Stopwatch(site)

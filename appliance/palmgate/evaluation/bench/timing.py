@@ -5,24 +5,23 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 
 from palmgate.evaluation.bench.filler import CONSENT_TEXT
-from palmgate.evaluation.bench.rig import CALIBRATION, ReadyCamera, ReadyDoor, hard_placement
+from palmgate.evaluation.bench.rig import CALIBRATION, ReadyCamera, hard_placement
 from palmgate.evaluation.bench.visitors import Visitor
 from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.placements import EnrollmentError, choose_placements
 from palmgate.recognition.probe import Probe
-from palmgate.service.adapting import Match, learn
-from palmgate.service.enrollment import Enrollee, enroll
-from palmgate.service.entrance import Entrance
-from palmgate.service.recognizing import hands_of, recognize
-from palmgate.service.scanner import Reading, read_hand
-from palmgate.service.site import Site
+from palmgate.service.hands.adapting import Match, learn
+from palmgate.service.hands.enrollment import Enrollee, enroll
+from palmgate.service.hands.recognizing import hands_of, recognize
+from palmgate.service.kiosk.entrance import Entrance
+from palmgate.service.kiosk.scanner import take_reading
+from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
 from palmgate.vision.arrays import Image
 from palmgate.vision.liveness import signs_of_life
@@ -40,7 +39,7 @@ class Stopwatch:
     def __init__(self, site: Site) -> None:
         site.calibration = CALIBRATION
         site.clock.confirm()
-        self._site, self._entrance = site, Entrance(site, ReadyDoor())
+        self._site, self._entrance = site, Entrance(site)
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.processor_seconds: dict[str, list[float]] = defaultdict(list)
         self.decisions: Counter[str] = Counter()
@@ -57,7 +56,7 @@ class Stopwatch:
 
     def teach(self, member: Visitor) -> None:
         """On a site in use, most hands have adapted, which costs each decision a little."""
-        with suppress(UnusableError), self._site.turn:
+        with suppress(UnusableError), self._site.decision_lock:
             probe = Probe(acquire(read_photo(member.enrollment[0])))
             learn(self._site, Match(hands_of(self._site, member.id)[0], probe, None))
 
@@ -84,7 +83,7 @@ class Stopwatch:
         """As the kiosk does it: from the three frames to the relay's order and the log's entry."""
         self._forget(truth)
         with self._timing(name):
-            attempt = self._entrance.present_hand(Reading(partial(read_hand, self._site, camera)))
+            attempt = self._entrance.present_hand(take_reading(self._site, camera))
         self._entrance.cancel()
         named = attempt.person
         self.decisions["right" if named == truth else "false accepts" if named else "missed"] += 1
@@ -102,7 +101,7 @@ class Stopwatch:
         with self._timing(next(stage)):
             recognize(site, Probe(hand), None)
         with self._timing(next(stage)):
-            site.note(site.happening(Event.DOOR, "bench"))
+            site.journal.record(site.journal.entry(Event.DOOR, "bench"))
 
     def _forget(self, person: str | None) -> None:
         """On a large site, the model of whoever comes next is seldom in memory."""
@@ -123,12 +122,12 @@ class Stopwatch:
 
     @contextmanager
     def _knocking(self) -> Iterator[None]:
-        """Meanwhile, time how long the door would wait for its turn."""
+        """Meanwhile, time how long the door would wait to decide."""
         done = threading.Event()
 
         def knock() -> None:
             while not done.wait(KNOCK_EVERY_S):
-                with self._timing("door wait"), self._site.turn:
+                with self._timing("door wait"), self._site.decision_lock:
                     pass
 
         (knocker := threading.Thread(target=knock)).start()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.decomposition import PCA
 
+from palmgate.recognition.features.profiles import SCALES
 from palmgate.recognition.geometry import shrunk_variance
-from palmgate.recognition.glvq import relative_distance, sato_gains
-from palmgate.recognition.pbf import Pbf, all_pbfs, best_pbf, integrate
-from palmgate.recognition.profiles import SCALES
+from palmgate.recognition.scoring.glvq import relative_distance, sato_gains
+from palmgate.recognition.scoring.pbf import Pbf, all_pbfs, best_pbf, integrate
 from palmgate.vision.arrays import Floats
 
 COARSE_LIMIT = 4.0

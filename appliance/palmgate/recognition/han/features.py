@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from palmgate.recognition.profiles import SCALES, profiles
+from palmgate.recognition.features.profiles import SCALES, profiles
 from palmgate.vision.arrays import Floats, about, affine, cut, length, normal, transform, unit
 from palmgate.vision.hand import Hand, Patches
 from palmgate.vision.wavelet_locator import HanLandmarks, find_han_landmarks, finger_sides

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
-from palmgate.service.commissioning import Commissioning, CommissioningView
+from palmgate.service.rig.commissioning import Commissioning, CommissioningView
 from palmgate.web.context import Admin, Parts, TheParts, TheSite
 from palmgate.web.walk_up import jpeg
 

@@ -1,10 +1,8 @@
 """Backups and member lists, by USB stick or over the connection."""
 
-import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
@@ -12,29 +10,27 @@ from typing import Annotated, BinaryIO, Literal
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from pydantic_core import to_json
 from starlette.background import BackgroundTask
 
+from palmgate.csv_files import read_limited
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
-from palmgate.service import backup, importing, log, people
-from palmgate.service.member_list import COLUMNS, REQUIRED_COLUMNS, member_rows, read_members
-from palmgate.service.site import Site
+from palmgate.service.people import importing, people
+from palmgate.service.people.member_list import COLUMNS, member_rows
+from palmgate.service.site import log
+from palmgate.service.site.site import Site
+from palmgate.service.upkeep import backup
 from palmgate.store.archive import CHUNK_BYTES
 from palmgate.store.files import replacing
-from palmgate.tables import FOR_EXCEL, parse_table, read_table, write_rows
 from palmgate.web.context import Admin, AdminOrInstaller, TheParts, TheSite
+from palmgate.web.csv_response import csv_response
 from palmgate_hardware.host import Host
 
 routes = APIRouter(tags=["data"])
 Passphrase = Annotated[str, Body(embed=True)]
 Kind = Literal["lists", "backups"]
 _SUFFIXES = {"lists": (".csv", ".tsv", ".txt"), "backups": (".backup",)}
-
-
-@dataclass(frozen=True)
-class Imported:
-    result: importing.ImportResult
-    ignored_columns: list[str]
 
 
 def stick_files(stick: Path, kind: Kind) -> dict[str, Path]:
@@ -107,7 +103,7 @@ def stop_backups(site: TheSite, who: Admin) -> None:
     backup.plan_backups(site, None, "", who.actor)
 
 
-@routes.post("/import")
+@routes.post("/import", response_model=importing.Imported)
 async def import_list(
     request: Request,
     parts: TheParts,
@@ -119,30 +115,26 @@ async def import_list(
     suspend_missing: bool = False,
     dates: DateOrder | None = None,
     confirm: bool = False,
-) -> Imported:
+) -> Response:
     """The CSV file is the body, or the one with this name on the stick.
 
     A sweeping change is refused with 409, unless it is confirmed.
     """
     body = await request.body()
-    options = importing.ImportOptions(dry_run, suspend_missing, confirm, run_by=who.id)
+    options = importing.ImportOptions(dry_run, suspend_missing, confirm, who.id, dates)
 
-    def work() -> Imported:
+    def work() -> Response:
+        data = body
         if from_stick:
             with stick_file(parts.host, "lists", name) as file:
-                table = read_table(file, REQUIRED_COLUMNS)
-        else:
-            table = parse_table(body, name, REQUIRED_COLUMNS)
-        listed = read_members(table, name, dates)
-        result = importing.import_people(site, listed, options, who.actor)
-        return Imported(result, listed.ignored_columns)
+                data = read_limited(file)
+        imported = importing.import_file(site, data, name, options, who.actor)
+        return Response(to_json(imported), media_type="application/json")
 
     return await run_in_threadpool(work)
 
 
 @routes.get("/people.csv")
 def export_list(site: TheSite, who: Admin) -> Response:
-    text, records = io.StringIO(), people.list_people(site)
-    write_rows(text, COLUMNS, member_rows(records))
-    log.note_export(site, f"list of {len(records)} people", who.actor)
-    return Response(text.getvalue().encode(FOR_EXCEL), media_type="text/csv")
+    log.record_export(site, f"list of {site.state.roster.count()} people", who.actor)
+    return csv_response(COLUMNS, member_rows(people.all_people(partial(people.people_after, site))))

@@ -1,20 +1,22 @@
 """The door, its alarms, its log and the machine that it runs on."""
 
-import io
 import shutil
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import chain, islice
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Query, Response
 from pydantic import NaiveDatetime
 
 from palmgate.errors import PalmgateError
-from palmgate.service import log, operations, pairing
-from palmgate.service.door_orders import DoorState
+from palmgate.service.processes.door_orders import DoorState
+from palmgate.service.rig import pairing
+from palmgate.service.site import log
+from palmgate.service.upkeep import operations
 from palmgate.store.audit import Event
-from palmgate.tables import FOR_EXCEL, write_rows
 from palmgate.web.context import Admin, AdminOrInstaller, TheParts, TheSite
+from palmgate.web.csv_response import csv_response
 
 routes = APIRouter(tags=["door"])
 Wanted = Annotated[log.LogFilter, Depends()]
@@ -74,10 +76,10 @@ def read_log(
 
 @routes.get("/log.csv")
 def export_log(site: TheSite, who: Admin, wanted: Wanted) -> Response:
-    text = io.StringIO()
-    write_rows(text, log.LOG_COLUMNS, map(astuple, log.log_records(site, wanted)))
-    log.note_export(site, "log", who.actor)
-    return Response(text.getvalue().encode(FOR_EXCEL), media_type="text/csv")
+    records = log.log_records(site, wanted)
+    first = list(islice(records, 1))  # a bad filter must fail before the answer has begun
+    log.record_export(site, "log", who.actor)
+    return csv_response(log.LOG_COLUMNS, map(log.log_cells, chain(first, records)))
 
 
 @routes.get("/log/problems")
@@ -107,5 +109,5 @@ def pair(site: TheSite, who: Admin) -> None:
 
 @routes.post("/reboot")
 def reboot(parts: TheParts, site: TheSite, who: Admin) -> None:
-    site.note(site.happening(Event.CHANGED, who.actor, reason="reboot asked for"))
+    site.journal.record(site.journal.entry(Event.CHANGED, who.actor, reason="reboot asked for"))
     parts.host.reboot()

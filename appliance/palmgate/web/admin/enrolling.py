@@ -5,11 +5,10 @@ from pydantic import BaseModel
 
 from palmgate.access.people import PersonError, clean_id, clean_name
 from palmgate.recognition.placements import EnrollmentError
-from palmgate.service.enrollment import Enrollee
-from palmgate.service.guided_enrollment import EnrollmentView, GuidedEnrollment
-from palmgate.service.people import lookup_person
-from palmgate.service.sessions import Identity, require_power_over
-from palmgate.service.site import Site
+from palmgate.service.hands.enrollment import Enrollee
+from palmgate.service.hands.guided_enrollment import EnrollmentView, GuidedEnrollment
+from palmgate.service.people.sessions import Identity, require_power_over
+from palmgate.service.site.site import Site
 from palmgate.vision.landmarks import Side
 from palmgate.web.context import Parts, Staff, TheParts, TheSite
 
@@ -70,8 +69,8 @@ def end(parts: TheParts, _: Staff) -> None:
 
 def _require_enrollable(site: Site, who: Identity, person_id: str, is_new: bool) -> None:
     require_power_over(site, who, person_id)
-    with site.state.database.session() as session:
-        if is_new == (lookup_person(session, person_id) is not None):
+    with site.state.records() as records:
+        if is_new == (records.lookup_person(person_id) is not None):
             raise PersonError(f"the ID {person_id!r} is {'taken' if is_new else 'unknown'}")
 
 

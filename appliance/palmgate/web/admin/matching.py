@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from palmgate.errors import PalmgateError
-from palmgate.service import adapting, threshold_check
-from palmgate.service.matching import Matching, matching
+from palmgate.service.hands import adapting, threshold_check
+from palmgate.service.hands.matching import Matching, matching
 from palmgate.web.context import Admin, TheSite
 
 routes = APIRouter(tags=["recognition"])

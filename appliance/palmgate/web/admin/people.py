@@ -6,8 +6,8 @@ from fastapi import APIRouter, Body, Query, Response
 
 from palmgate.access.details import Details
 from palmgate.access.roles import Role
-from palmgate.service import card_reader, people, privacy, removal, staff
-from palmgate.service.sessions import require_power_over
+from palmgate.service.people import people, privacy, removal, staff
+from palmgate.service.people.sessions import require_power_over
 from palmgate.web.context import Admin, Staff, TheSite
 
 routes = APIRouter(tags=["people"])
@@ -61,7 +61,7 @@ def set_pin(
 @routes.post("/card")
 def catch_card(site: TheSite, _: Staff) -> str | None:
     """The card presented since the last call. For two seconds after one, cards open no door."""
-    return card_reader.catch_card(site)
+    return people.catch_card(site)
 
 
 @routes.put("/person/role")

@@ -6,7 +6,8 @@ from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Body
 
-from palmgate.service import configuring, groups
+from palmgate.service.people import groups
+from palmgate.service.upkeep import configuring
 from palmgate.web.context import Admin, Anyone, Staff, TheSite
 
 routes = APIRouter(tags=["rules"])

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, BackgroundTasks, Body
 
-from palmgate.service import configuring, staff
-from palmgate.service.restoring import Restored, Wishes, stage_backup
+from palmgate.service.people import staff
+from palmgate.service.upkeep import configuring
+from palmgate.service.upkeep.restoring import Restored, Wishes, stage_backup
 from palmgate.web.admin.data import stick_file
 from palmgate.web.context import Installer, TheParts, TheSite
 

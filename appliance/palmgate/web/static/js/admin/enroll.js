@@ -7,7 +7,7 @@ import { button, el, row } from "../dom.js";
 import { coaching, kiosk, platformView } from "../platform.js";
 import { play } from "../sounds.js";
 import { t, translated } from "../text.js";
-import { askPin, chooseGroup } from "./person.js";
+import { askPin, chooseGroup } from "./questions.js";
 import { page, primary, signOut } from "./shell.js";
 
 const WATCH_MS = 200;

@@ -1,29 +1,15 @@
 import { admin, pause } from "../api.js";
-import { ask, askNewSecret, askTwice, choose, closeDialogs, confirm, isKiosk } from "../dialogs.js";
+import { ask, askNewSecret, choose, closeDialogs, confirm, isKiosk } from "../dialogs.js";
 import { button, el, notice, row } from "../dom.js";
 import { t } from "../text.js";
 import { enrollHand } from "./enroll.js";
-import { describeHours } from "./hours.js";
+import { askPin, chooseGroup } from "./questions.js";
 import { andThen, download, me, page } from "./shell.js";
 
 const FOR_GOOD = "9999-12-31";
 const [CARD_ASKS, CARD_ASK_MS] = [100, 300];
 
 // Resolves to "" for no group.
-export async function chooseGroup() {
-  const groups = (await admin("GET", "groups")).map((group) => [group.name, group.name, describeHours(group.hours)]);
-  return choose(t("group"), [["", t("no_group"), t("any_time")], ...groups]);
-}
-
-export async function askPin(id, duress) {
-  function submit(pin) {
-    if (!/^\d{4,12}$/.test(pin)) throw new Error(t("pin.note"));
-  }
-  const hint = t(duress ? "duress.note" : "pin.note");
-  const pin = await askTwice(t(duress ? "duress" : "pin"), { kind: "pin", hint, submit });
-  if (pin !== null) await admin("PUT", "person/pin", { query: { id }, body: { pin, duress } });
-}
-
 export async function personPage(id, back) {
   const query = { id };
   const person = await admin("GET", "person", { query });

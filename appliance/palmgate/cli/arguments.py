@@ -1,0 +1,11 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+Photos = Annotated[list[str], typer.Argument(metavar="PHOTO...")]
+PersonId = Annotated[str, typer.Argument(metavar="ID")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]

@@ -1,0 +1,202 @@
+"""Commands that manage people."""
+
+import time
+from datetime import date
+from typing import Annotated, Any
+
+import typer
+
+from palmgate.access.details import MAX_EXTRA_UNLOCK_S, Details
+from palmgate.cli import prompts
+from palmgate.cli.arguments import AsJson, File, PersonId
+from palmgate.cli.context import actor, invoked
+from palmgate.cli.output import one_line, print_records
+from palmgate.csv_files import read_limited, write_table
+from palmgate.dates import DateOrder
+from palmgate.errors import PalmgateError
+from palmgate.service.people import importing, people, privacy, removal
+from palmgate.service.people.member_list import COLUMNS, member_rows
+from palmgate.service.site import log
+from palmgate.store.files import write_private
+
+CARD_PATIENCE_S = 30
+people_app = typer.Typer(no_args_is_help=True, help="List and manage people.")
+Day = Annotated[str | None, typer.Option(metavar="DATE", help="Included. '' clears it.")]
+
+
+@people_app.command("list")
+def list_people(context: typer.Context, json: AsJson = False) -> None:
+    """List everyone, by ID."""
+    with invoked(context).site() as call:
+        records = list(people.all_people(lambda after: call(people.people_after, after)))
+    print_records(
+        records,
+        ("ID", "Name", "Hands", "Group", "From", "Until", "Notes"),
+        lambda p: (
+            p.id,
+            p.name,
+            ", ".join(p.hands),
+            p.group,
+            p.valid_from,
+            p.valid_until,
+            _notes(p),
+        ),
+        as_json=json,
+    )
+
+
+@people_app.command("add", help="Add a person without a hand.")
+@people_app.command("edit", help="Change a person. What is left out stays as it is.")
+def set_person(
+    context: typer.Context,
+    person_id: PersonId,
+    name: Annotated[str | None, typer.Option(help="The name shown at the door.")] = None,
+    group: Annotated[str | None, typer.Option(help="Whose hours apply. '' clears it.")] = None,
+    card: Annotated[str | None, typer.Option(help="FACILITY:NUMBER. '' clears it.")] = None,
+    valid_from: Day = None,
+    valid_until: Day = None,
+    suspended: Annotated[bool | None, typer.Option("--suspend/--resume")] = None,
+    extra_unlock_s: Annotated[
+        int | None, typer.Option(min=0, max=MAX_EXTRA_UNLOCK_S, help="More time to get through.")
+    ] = None,
+    no_hand: Annotated[
+        str | None,
+        typer.Option(metavar="always|never|DATE", help="Allow entry by card, or by ID and PIN."),
+    ] = None,
+) -> None:
+    given: dict[str, Any] = {"name": name, "group": group, "card": card, "suspended": suspended}
+    given |= {"extra_unlock_s": extra_unlock_s}
+    values = {field: value for field, value in given.items() if value is not None}
+    until = {"always": date.max.isoformat(), "never": ""}.get(no_hand or "", no_hand)
+    days = {"valid_from": valid_from, "valid_until": valid_until, "no_hand_until": until}
+    values |= {
+        field: prompts.day(text) if text else None
+        for field, text in days.items()
+        if text is not None
+    }
+    is_new = context.info_name == "add"
+    with invoked(context).site(create=is_new) as call:
+        call(
+            people.add_person if is_new else people.edit_person,
+            person_id,
+            Details(**values),
+            actor(),
+        )
+    print(f"{'Added' if is_new else 'Saved'} {person_id}.")
+
+
+@people_app.command()
+def pin(
+    context: typer.Context,
+    person_id: PersonId,
+    duress: Annotated[
+        bool, typer.Option("--duress", help="The PIN that also raises an alarm.")
+    ] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove it.")] = False,
+) -> None:
+    """Set a PIN, from a prompt or PALMGATE_PIN. By itself it does not replace the hand."""
+    digits = None if clear else prompts.secret("PIN", "PALMGATE_PIN", is_new=True)
+    with invoked(context).site() as call:
+        call(people.set_pin, person_id, digits, duress, actor())
+    print("Removed." if clear else "Saved.")
+
+
+@people_app.command()
+def card(context: typer.Context, person_id: PersonId) -> None:
+    """Give a person the next card that is presented to the reader."""
+    with invoked(context).site() as call:
+        call(people.get_person, person_id)
+        caught, give_up_at = call(people.catch_card), time.monotonic() + CARD_PATIENCE_S
+        print("Present the card.")
+        while not (caught := caught or call(people.catch_card)):
+            if time.monotonic() > give_up_at:
+                raise PalmgateError(f"no card was presented within {CARD_PATIENCE_S} s")
+            time.sleep(0.2)
+        call(people.edit_person, person_id, Details(card=caught), actor())
+    print(f"{person_id} has the card {caught}.")
+
+
+@people_app.command()
+def remove(
+    context: typer.Context,
+    person_id: PersonId,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm: this cannot be undone.")] = False,
+) -> None:
+    """Remove a person and erase their hands."""
+    if not yes:
+        raise PalmgateError(f"removing {person_id} cannot be undone: confirm with --yes")
+    with invoked(context).site() as call:
+        is_erased = call(removal.remove_person, person_id, actor())
+    later = " Their data is erased once no backup is under way and the disk has room."
+    print(f"Removed {person_id}.{'' if is_erased else later}")
+
+
+@people_app.command()
+def data(context: typer.Context, person_id: PersonId, file: File) -> None:
+    """Write all that is held about a person as a ZIP file."""
+    with invoked(context).site() as call:
+        write_private(file, call(privacy.export_person, person_id, actor()))
+    print(f"Wrote {file}.")
+
+
+@people_app.command("import")
+def import_list(
+    context: typer.Context,
+    file: File,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show what would change.")
+    ] = False,
+    suspend_missing: Annotated[
+        bool, typer.Option("--suspend-missing", help="Suspend whoever is not on the list.")
+    ] = False,
+    dates: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2027.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="If not Unicode or Western, such as cp1250.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm a sweeping change.")] = False,
+) -> None:
+    """Add and update people from a CSV file, all or nothing."""
+    data = read_limited(file)
+    options = importing.ImportOptions(dry_run, suspend_missing, yes, None, dates, encoding)
+    with invoked(context).site(create=True) as call:
+        imported = call(importing.import_file, data, str(file), options, actor())
+    result = imported.result
+    lines = [f"ignored column: {column}" for column in imported.ignored_columns]
+    lines += [f"new group, allowed at any time: {group}" for group in result.new_groups]
+    lines += [
+        f"add {person}: {name}"
+        for person, name in zip(result.added, result.added_names, strict=True)
+    ]
+    lines += [f"update {person}: {'; '.join(what)}" for person, what in result.updated.items()]
+    lines += [f"suspend {person}" for person in result.suspended]
+    lines += [f"keep the admin {person} as they are" for person in result.spared]
+    if dry_run and result.sweeping:
+        lines.append(f"needs --yes: {result.sweeping}")
+    changed = {"added": result.added, "updated": result.updated, "suspended": result.suspended}
+    counts = ", ".join(f"{len(whom)} {verb}" for verb, whom in changed.items())
+    done = "Dry run, nothing saved" if dry_run else "Imported"
+    lines.append(f"{done}: {counts}, {result.unchanged} unchanged.")
+    print("\n".join(map(one_line, lines)))
+
+
+@people_app.command("export")
+def export_list(context: typer.Context, file: File) -> None:
+    """Write everyone as a CSV file that imports back unchanged."""
+    with invoked(context).site() as call:
+        records = list(people.all_people(lambda after: call(people.people_after, after)))
+        write_table(file, COLUMNS, member_rows(records))
+        call(log.record_export, f"list of {len(records)} people", actor())
+    print(f"Wrote {len(records)} people to {file}.")
+
+
+def _notes(person: people.PersonRecord) -> str:
+    until = "" if person.no_hand_until == date.max else f" until {person.no_hand_until}"
+    notes = {
+        "suspended": person.suspended,
+        str(person.role): person.role,
+        "PIN": person.has_pin,
+        "card": person.card,
+        f"no hand needed{until}": person.no_hand_until,
+        f"+{person.extra_unlock_s:g} s": person.extra_unlock_s,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)

@@ -1,0 +1,85 @@
+"""The command that applies the boot partition's setup file. It runs as root, before the daemon."""
+
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from palmgate.cli.context import Invocation, invoked
+from palmgate.errors import PalmgateError
+from palmgate.service.people import staff
+from palmgate.service.rig.provisioning import (
+    RESULT_FILE,
+    Setup,
+    find_setup,
+    merged_settings,
+    read_setup,
+)
+from palmgate.settings import SettingsError, describe
+from palmgate.store.files import shred, write_private
+from palmgate.store.state import make_state_folder
+from palmgate_systemd import remote_access
+from palmgate_systemd.boot_config import BOOT_FOLDER, CONFIG_FILE, with_safe_outputs
+
+ACTOR = "boot partition"
+
+
+def provision(
+    context: typer.Context,
+    boot: Annotated[Path, typer.Option(metavar="DIR", help="The boot partition.")] = BOOT_FOLDER,
+) -> None:
+    """Apply and wipe palmgate-setup.toml, and make config.txt safe for the relay."""
+    if (file := find_setup(boot)) is None:
+        print(*list(_apply(invoked(context), Setup(), boot)) or ["Nothing to do."], sep="\n")
+        return
+    try:
+        done = list(_apply(invoked(context), read_setup(file), boot))
+    except (PalmgateError, OSError, subprocess.CalledProcessError) as error:
+        # The installer may have nothing but a card reader to find out why.
+        _report(boot, [f"Not set up: {error}", f"{file.name} was kept. Correct it and boot again."])
+        raise PalmgateError(str(error)) from error
+    shred(file)
+    _report(boot, [*done, f"{file.name} was wiped."])
+
+
+def _apply(invocation: Invocation, setup: Setup, boot: Path) -> Iterator[str]:
+    try:
+        settings, text = merged_settings(invocation.settings_file, setup.settings)
+    except ValidationError as error:
+        raise SettingsError(f"settings.{describe(error)}") from error
+    for wanted, program, package in (
+        (setup.wifi, "iwd", "iwd"),
+        (setup.ssh_key, "sshd", "ssh"),
+        (setup.ssh_key, "sudo", "sudo"),
+    ):
+        if wanted and not remote_access.is_installed(program):
+            raise PalmgateError(f"the setup file needs the package {package}, which is missing")
+
+    if setup.settings:
+        make_state_folder(invocation.state)
+        write_private(invocation.settings_file, text.encode())
+        yield "The settings were saved."
+    if setup.setup_code:
+        with invocation.site(create=True) as call:
+            call(staff.set_setup_code, setup.setup_code, ACTOR)
+        yield "The setup code was set."
+    if wifi := setup.wifi:
+        remote_access.join_wifi(Path("/"), wifi.name, wifi.password, wifi.country.upper())
+        yield "Wi-Fi was set up. Its country holds from the next boot."
+    if setup.ssh_key:
+        remote_access.allow_ssh(Path("/"), setup.ssh_key)
+        remote_access.start_ssh()
+        yield f"SSH was set up for the user {remote_access.LOGIN}."
+    if (config := boot / CONFIG_FILE).exists():
+        old = config.read_text(errors="surrogateescape")
+        if (new := with_safe_outputs(old, settings.gpio.outputs)) != old:
+            write_private(config, new.encode(errors="surrogateescape"))
+            yield f"{CONFIG_FILE} now holds the outputs low: reboot once."
+
+
+def _report(boot: Path, lines: list[str]) -> None:
+    print(*lines, sep="\n")
+    write_private(boot / RESULT_FILE, "\r\n".join([*lines, ""]).encode())

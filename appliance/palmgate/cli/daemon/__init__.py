@@ -1,0 +1,1 @@
+"""Putting the daemon together."""

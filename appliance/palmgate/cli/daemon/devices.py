@@ -1,0 +1,68 @@
+"""Open the devices that the settings name, real or simulated, as a running kiosk."""
+
+from contextlib import ExitStack, closing
+
+from palmgate.access.door import DoorTimes
+from palmgate.service.kiosk.kiosk import Kiosk
+from palmgate.service.kiosk.platform import Platform
+from palmgate.service.processes.camera_link import CameraLink
+from palmgate.service.processes.camera_orders import CameraSetup
+from palmgate.service.processes.door_link import DoorLink
+from palmgate.service.processes.door_orders import DoorSetup
+from palmgate.service.site.door import CardCatcher, Door
+from palmgate.service.site.panel import Panel
+from palmgate.service.site.site import Site
+from palmgate.settings import Settings
+from palmgate_hardware.errors import DeviceError
+from palmgate_hardware.gpio_chip import STRICT_GPIOD, outputs_outlive_their_process
+from palmgate_hardware.host import Host
+from palmgate_hardware.pins import Output, Switch, pin_factory
+from palmgate_hardware.wiegand import WiegandReader
+from palmgate_systemd.runtime import record_outputs
+
+
+def camera_setup(site: Site) -> CameraSetup:
+    camera, gpio, rig = site.settings.camera, site.settings.gpio, site.calibration
+    return CameraSetup(
+        site.is_simulated,
+        camera.device,
+        (camera.width_px, camera.height_px),
+        gpio.chip,
+        tuple(gpio.lamps),
+        rig.controls if rig else None,
+        rig.camera if rig else None,
+    )
+
+
+def open_door(
+    stack: ExitStack, settings: Settings, host: Host, *, simulate: bool
+) -> tuple[DoorLink, Door]:
+    gpio, rules = settings.gpio, settings.door
+    if not simulate and outputs_outlive_their_process(gpio.chip):
+        raise DeviceError(
+            f"this kernel would leave the relay on after a crash, for want of {STRICT_GPIOD}: "
+            "run `sudo palmgate provision`, and reboot"
+        )
+    panel = Panel(settings.osdp.card_bits) if settings.osdp.device else None
+    times = DoorTimes(rules.unlock_s, rules.exit_unlocks, rules.held_open_s)
+    inputs = gpio.door_contact, gpio.exit_button, gpio.tamper
+    setup = DoorSetup(simulate, gpio.chip, gpio.relay, times, *inputs, gpio.alarm, panel is None)
+    relay = stack.enter_context(closing(DoorLink(setup)))
+    if not simulate:  # only now: a relay that was refused as active low must not be driven low
+        record_outputs(gpio.chip, gpio.outputs)
+    return relay, Door(relay, simulate, host, panel, CardCatcher() if gpio.wiegand else None)
+
+
+def open_kiosk(stack: ExitStack, site: Site, relay: DoorLink) -> Kiosk:
+    gpio = site.settings.gpio
+    factory = pin_factory(simulate=site.is_simulated, chip=gpio.chip)
+    pegs = [stack.enter_context(closing(Switch(factory, pin))) for pin in gpio.pegs]
+    duress, buzzer = (
+        stack.enter_context(closing(Output(factory, pin))) if pin else None
+        for pin in (gpio.duress, gpio.buzzer)
+    )
+    camera = stack.enter_context(closing(CameraLink(camera_setup(site))))
+    wires = None
+    if gpio.wiegand:
+        wires = stack.enter_context(closing(WiegandReader(factory, gpio.wiegand)))
+    return Kiosk(site, relay, Platform(site, camera, pegs), duress, buzzer, wires)

@@ -1,0 +1,51 @@
+"""Long work steps aside while someone stands at the door.
+
+A busy Python thread slows every other one many times over, since each must wait for the
+interpreter's lock after every call into NumPy. That lock is the process's, and so this is too.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+MAX_WAIT_S = 1.0  # at a time, so that a hung camera cannot stop the administration
+STRIDE = 32
+
+Item = TypeVar("Item")
+_door_is_idle = threading.Event()
+_door_is_idle.set()
+_is_serving_visitor = ContextVar("is_serving_visitor", default=False)
+_count_lock, _visitors = threading.Lock(), 0
+
+
+@contextmanager
+def visitor_first() -> Iterator[None]:
+    _count_visitors(+1)
+    token = _is_serving_visitor.set(True)
+    try:
+        yield
+    finally:
+        _is_serving_visitor.reset(token)
+        _count_visitors(-1)
+
+
+def _count_visitors(change: int) -> None:
+    global _visitors
+    with _count_lock:
+        _visitors += change
+        _door_is_idle.clear() if _visitors else _door_is_idle.set()
+
+
+def give_way() -> None:
+    if not (_door_is_idle.is_set() or _is_serving_visitor.get()):
+        _door_is_idle.wait(MAX_WAIT_S)
+
+
+def giving_way(steps: Iterable[Item]) -> Iterator[Item]:
+    """Now and then, so that short loops never wait: the door's own work has some too."""
+    for number, step in enumerate(steps, 1):
+        if number % STRIDE == 0:
+            give_way()
+        yield step

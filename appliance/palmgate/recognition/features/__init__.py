@@ -1,0 +1,1 @@
+"""What is measured on a palm, and how two palms are compared."""

@@ -1,0 +1,1 @@
+"""Texture that is not the hand's own: ink, and dirt on the camera."""

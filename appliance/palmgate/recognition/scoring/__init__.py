@@ -1,0 +1,1 @@
+"""From distances to a score: GLVQ, PBF, and the strangers that they are set against."""

@@ -1,0 +1,1 @@
+"""Enrolling, recognizing and looking after the site's hands."""

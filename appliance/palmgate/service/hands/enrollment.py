@@ -1,0 +1,155 @@
+"""Enroll one hand, all or nothing."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from palmgate.access.details import Details
+from palmgate.access.people import clean_id, clean_name, folded
+from palmgate.courtesy import give_way
+from palmgate.recognition.decision import Outcome
+from palmgate.recognition.model import HandModel, train
+from palmgate.recognition.pipeline import Gallery
+from palmgate.recognition.placements import EnrollmentError
+from palmgate.recognition.probe import Probe
+from palmgate.service.hands.recognizing import decide
+from palmgate.service.people.editor import Editor
+from palmgate.service.site.gallery import DamagedHandError
+from palmgate.service.site.site import Site
+from palmgate.store.audit import Event
+from palmgate.store.records import Records
+from palmgate.store.schema import Person
+from palmgate.vision.hand import Hand
+
+KEPT_PLACEMENTS = 5  # more would pass the budget of 300 KB a hand
+MAX_AWAITED_HANDS = 5
+
+
+@dataclass(frozen=True)
+class Enrollee:
+    id: str
+    consent_text: str  # as it was shown to them, and agreed before the first photo
+    name: str | None = None  # none keeps a known person's name
+    replace: bool = False  # allows a different hand to take the place of one on the same side
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    id: str
+    side: str
+    placements: int
+    replaced: bool
+
+
+def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: str) -> Enrolled:
+    """The placements must have passed `check_placements`."""
+    person_id = clean_id(enrollee.id)
+    count = min(len(placements), KEPT_PLACEMENTS)
+    kept = [placements[step * len(placements) // count] for step in range(count)]
+    model = train(kept)
+    side = str(model.entry.side)
+    with site.administering():
+        with site.state.records() as records:
+            person = records.lookup_person(person_id)
+            own = {hand.side: hand.uuid for hand in person.hands} if person else {}
+        recognized = refuse_anothers_hand(site, person_id, kept)
+        discards = side in own and not recognized
+        if discards and not (enrollee.replace or _is_damaged(site, own[side])):
+            raise EnrollmentError(
+                f"{person_id} already has a different {side} hand: "
+                "check the ID, or use --replace to discard that one"
+            )
+        if person and not (recognized or (enrollee.replace and own.keys() == {side})):
+            _refuse_another_name(person, enrollee.name)
+        # No decision may find the old hand in the index once it is gone from the database.
+        with site.decision_lock if side in own else nullcontext():
+            key = _store(site, enrollee, kept, model, actor)
+            site.hands.update({key: model.entry}, [own[side]] if side in own else [])
+        if person and discards and enrollee.replace:
+            site.state.withdrawals.retire_hand(person.uuid, own[side])
+    return Enrolled(person_id, side, count, replaced=side in own)
+
+
+def sides_enrolled(site: Site, person_id: str) -> list[str]:
+    with site.state.records() as records:
+        person = records.lookup_person(person_id)
+        return [hand.side for hand in person.hands] if person else []
+
+
+def _is_damaged(site: Site, key: str) -> bool:
+    try:
+        site.hands.placements(key)
+    except DamagedHandError:
+        return True
+    return False
+
+
+def _refuse_another_name(person: Person, name: str | None) -> None:
+    """With a hand that the site does not know, it most likely means a mistyped ID."""
+    is_blank = person.name == person.id and not person.hands
+    if name and not is_blank and folded(clean_name(name)) != folded(person.name):
+        raise EnrollmentError(
+            f"the ID {person.id} belongs to {person.name}, not {name}: "
+            "check the ID, or rename them first with `people edit --name`"
+        )
+
+
+def refuse_anothers_hand(site: Site, person_id: str, placements: Sequence[Hand]) -> bool:
+    """Returns whether the hand is already this person's."""
+    with site.admin_lock:
+        if (waiting := len(site.hands.waiting)) > MAX_AWAITED_HANDS:
+            raise EnrollmentError(
+                f"{waiting} hands are still being prepared for this release, and this one "
+                "cannot be told from them yet: try again later"
+            )
+        site.hands.rebuild_now(list(site.hands.waiting))
+    recognized = False
+    for hand in placements:
+        give_way()
+        with site.decision_lock:
+            decision = decide(site, partial(Gallery.identify, probe=Probe(hand)))
+            if decision.hand and (
+                owner := site.state.hand_list.owner_id(decision.hand)
+            ) != clean_id(person_id):
+                raise EnrollmentError(f"this hand is already enrolled as {owner}")
+        if decision.outcome is Outcome.RETRY and decision.reason:
+            raise EnrollmentError(decision.reason.advice)
+        recognized |= decision.outcome is Outcome.ACCEPT
+    return recognized
+
+
+def _store(
+    site: Site, enrollee: Enrollee, placements: Sequence[Hand], model: HandModel, actor: str
+) -> str:
+    now, side = site.clock.now(), str(model.entry.side)
+    with site.journal.transaction() as change:
+        person = change.lookup_person(enrollee.id) or change.new_person(enrollee.id, now.wall)
+        given = {"name": enrollee.name, "group": enrollee.group}
+        details = Details.model_validate({field: text for field, text in given.items() if text})
+        Editor(change).apply(person, details)
+        for event, reason in (
+            (Event.CONSENT, enrollee.consent_text),
+            (Event.ENROLLED, f"{side} hand"),
+        ):
+            change.happenings.append(site.journal.entry(event, actor, person.id, reason))
+        return add_hand(site, change, person, placements, model, enrollee.consent_text)
+
+
+def add_hand(
+    site: Site,
+    records: Records,
+    person: Person,
+    placements: Sequence[Hand],
+    model: HandModel,
+    consent_text: str,
+) -> str:
+    """In place of any on the same side. Returns its key."""
+    now, side = site.clock.now(), str(model.entry.side)
+    # The key first: one without a person is harmless, and the reverse would be a loss.
+    site.state.keyring.ensure_person_key(person.uuid)
+    hand = records.new_hand(person, side, consent_text, now.wall, now.steady)
+    site.state.templates.save_placements(hand, placements)
+    site.state.templates.save_model(hand, model)
+    return hand.uuid

@@ -1,0 +1,1 @@
+"""A visit, from the pegs to the relay. Start at `kiosk.py`."""

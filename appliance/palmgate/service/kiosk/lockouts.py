@@ -1,0 +1,86 @@
+"""The site's lockouts, kept across restarts."""
+
+import hmac
+from functools import partial
+
+from palmgate.access.lockout import Limit, Lockouts
+from palmgate.service.site.site import Site
+from palmgate.store import facts
+from palmgate.store.audit import Event
+
+ANY_HAND = "hands"
+HAND_WINDOW_S = 60.0
+PIN_WINDOW_S = 900.0
+# Trying one PIN on many IDs pauses them all, but only briefly: anyone could cause it.
+ANY_ID_LIMIT = Limit(failures=20, within_s=300, pause_s=30)
+
+
+def guessed_at(typed_id: str, stored_hash: str | None) -> str:
+    """With the secret's hash, so that setting a new one ends the pause on the old."""
+    return f"{typed_id} {stored_hash or ''}".strip()
+
+
+class SiteLockouts:
+    """Call it while holding the decision lock."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._now = site.clock.system.uptime_s
+        saved = site.state.facts.get(facts.LOCKOUTS) or {}
+        self._lockouts = Lockouts(saved, self._now())
+        self._saved_subjects = set(saved)
+
+    def hands_paused(self) -> bool:
+        return self._lockouts.is_paused(ANY_HAND, self._now())
+
+    def hand_failed(self) -> None:
+        limits = self._site.settings.lockout
+        limit = Limit(limits.hand_failures, HAND_WINDOW_S, limits.hand_pause_s)
+        self._fail(ANY_HAND, limit, "hand entry", None)
+
+    def hand_passed(self) -> None:
+        self._lockouts.succeed(ANY_HAND)
+        self.forget_expired()
+
+    def secret_paused(self, kind: str, typed_id: str) -> bool:
+        subjects = f"any {kind}", self._subject(kind, typed_id)
+        return any(self._lockouts.is_paused(subject, self._now()) for subject in subjects)
+
+    def secret_failed(self, kind: str, typed_id: str, person_id: str | None) -> None:
+        """Unknown IDs lock out as real ones do, so that a lockout does not show which exist."""
+        limits = self._site.settings.lockout
+        limit = Limit(limits.pin_failures, PIN_WINDOW_S, limits.pin_pause_s)
+        self._fail(self._subject(kind, typed_id), limit, f"one ID's {kind}", person_id)
+        self._fail(f"any {kind}", ANY_ID_LIMIT, f"every {kind}", None)
+
+    def secret_passed(self, kind: str, typed_id: str) -> None:
+        self._lockouts.succeed(self._subject(kind, typed_id))
+        self.forget_expired()
+
+    def end_common_pause(self, kind: str) -> None:
+        self._lockouts.succeed(f"any {kind}")
+        self.forget_expired()
+
+    def forget_expired(self) -> None:
+        if set(self._lockouts.saved(self._now())) != self._saved_subjects:
+            self._save()
+
+    def _subject(self, kind: str, typed_id: str) -> str:
+        """Hashed, since what was typed as an ID may be someone's PIN."""
+        key = self._site.state.keyring.derive(facts.LOCKOUTS.name)
+        return hmac.digest(key, f"{kind} {typed_id}".encode(errors="replace"), "sha256").hex()[:24]
+
+    def _fail(self, subject: str, limit: Limit, what: str, person_id: str | None) -> None:
+        if self._lockouts.fail(subject, limit, self._now()):
+            reason = f"{what} paused for {limit.pause_s:g} s"
+            self._site.journal.record(
+                self._site.journal.entry(Event.LOCKOUT, "door", person_id, reason)
+            )
+        self._save()
+
+    def _save(self) -> None:
+        saved = self._lockouts.saved(self._now())
+        self._saved_subjects = set(saved)
+        self._site.journal.record(
+            lockouts=partial(self._site.state.facts.set, facts.LOCKOUTS, saved)
+        )

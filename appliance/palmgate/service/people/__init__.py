@@ -1,0 +1,1 @@
+"""People, their groups and member lists, and the staff who look after them."""

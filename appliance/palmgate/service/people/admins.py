@@ -1,0 +1,43 @@
+"""Who may sign in, and the rule that a site is never left without an admin."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from palmgate.access.people import PersonError
+from palmgate.service.site.site import Site
+from palmgate.store.holds import Held
+from palmgate.store.records import Records
+from palmgate.store.schema import Person
+
+LAST_ADMIN = "that is the last admin without a last day: make another one first"
+
+
+def may_sign_in(site: Site, person: Person) -> bool:
+    today = site.clock.now().earliest.astimezone(site.settings.site.time_zone).date()
+    in_date = (person.valid_from or date.min) <= today <= (person.valid_until or date.max)
+    holds = site.state.holds
+    is_held = holds.bars(person.uuid) or holds.has(Held.DEMOTION, person.uuid)
+    has_role = person.role is not None and person.password_hash is not None
+    return has_role and person.suspended_by is None and in_date and not is_held
+
+
+def needed_admins(site: Site, records: Records) -> list[Person]:
+    """The site must keep one of these: admins without a last day or, failing those, any."""
+    active = [each for each in records.admins() if may_sign_in(site, each)]
+    return [each for each in active if each.valid_until is None] or active
+
+
+def refuse_last_admin(site: Site, records: Records, person: Person) -> None:
+    if needed_admins(site, records) == [person]:
+        raise PersonError(LAST_ADMIN)
+
+
+@contextmanager
+def keeping_an_admin(site: Site, records: Records) -> Iterator[None]:
+    before = needed_admins(site, records)
+    had_lasting = any(admin.valid_until is None for admin in before)
+    yield
+    after = needed_admins(site, records)
+    if (before and not after) or (had_lasting and after[0].valid_until is not None):
+        raise PersonError(LAST_ADMIN)

@@ -1,0 +1,115 @@
+"""Remove people, and erase them or their hands from every copy that the kiosk holds."""
+
+from palmgate.access.people import PersonError, clean_id
+from palmgate.service.people.admins import refuse_last_admin
+from palmgate.service.site.site import Site
+from palmgate.service.site.withdrawing import require_lasting
+from palmgate.store.audit import Event
+from palmgate.store.files import StateError
+from palmgate.store.holds import Held
+
+COPY_PATIENCE_S = 2.0
+_PART = "removal"
+
+
+def remove_person(site: Site, person_id: str, actor: str) -> bool:
+    """They are refused from the start. Returns whether they have been erased already, too."""
+    holds = site.state.holds
+    with site.administering(), site.state.records() as records:
+        if person := records.lookup_person(person_id):
+            refuse_last_admin(site, records, person)
+            is_kept = holds.place(Held.REMOVAL, person.uuid, actor)
+            site.hands.update({}, [hand.uuid for hand in person.hands])
+    if person is None:
+        _remove_from_replaced_state(site, clean_id(person_id), actor)
+        return True
+    erase_removed(site)
+    if not holds.has(Held.REMOVAL, person.uuid):
+        return True
+    require_lasting(site, is_kept)
+    site.journal.record(
+        site.journal.entry(Event.CHANGED, actor, person.id, "removed, and not yet erased")
+    )
+    return False
+
+
+def finish_removals(site: Site) -> None:
+    """Of anyone who is still in the database: after a crash or a full disk, or from an old copy."""
+    holds = site.state.holds
+    if buried := site.state.keyring.buried():
+        present = site.state.roster.uuids()
+        for uuid in present.intersection(buried):
+            holds.place(Held.REMOVAL, uuid)
+    erase_removed(site)
+
+
+def erase_removed(site: Site) -> None:
+    """What a backup under way or a full disk prevents is left for the next call."""
+    state = site.state
+    if not state.holds.of_kinds(Held.REMOVAL):
+        return
+    if not state.snapshots.copy_lock.acquire(timeout=COPY_PATIENCE_S):
+        return
+    try:
+        for (kind, uuid), actor in state.holds.of_kinds(Held.REMOVAL).items():
+            with site.admin_lock:
+                state.keyring.bury(uuid)
+                reason = None if actor else "was removed earlier"
+                erase(site, uuid, Event.REMOVED, actor or "door", reason)
+                state.holds.release(kind, uuid)
+        site.journal.set_fault(_PART, None)
+    except (StateError, OSError) as error:
+        if _PART not in site.faults:
+            site.journal.set_fault(
+                _PART, f"someone removed is refused, but is not erased yet: {error}"
+            )
+    finally:
+        state.snapshots.copy_lock.release()
+
+
+def erase(site: Site, uuid: str, event: Event, actor: str, reason: str | None) -> None:
+    """Call it while holding the copy lock and the admin lock.
+
+    The database goes last, so that whatever is interrupted is found there and done again.
+    """
+    only_hands = event is Event.PURGED
+    with site.state.records() as records:
+        if (person := records.person_by_uuid(uuid)) is None:
+            return
+        keys = [hand.uuid for hand in person.hands]
+    site.hands.update({}, keys)
+    with site.decision_lock:  # a decision that began before may have loaded their models again
+        for key in keys:
+            site.hands.forget_model(key)
+    site.state.keyring.destroy_person_key(uuid)
+    site.state.snapshots.erase(uuid, only_hands=only_hands)
+    if not only_hands:
+        _erase_namesakes(site, person.id)
+    with site.journal.transaction() as change:
+        person = change.find_person(person.id)
+        change.happenings.append(site.journal.entry(event, actor, person.id, reason))
+        if only_hands:
+            person.hands.clear()
+        else:
+            change.delete(person)
+
+
+def _remove_from_replaced_state(site: Site, person_id: str, actor: str) -> None:
+    if not _erase_namesakes(site, person_id):
+        raise PersonError(f"nobody has the ID {person_id!r}")
+    site.journal.record(
+        site.journal.entry(Event.REMOVED, actor, person_id, "from what a restore replaced")
+    )
+
+
+def _erase_namesakes(site: Site, person_id: str) -> bool:
+    """Whoever was enrolled after a backup is, once that is restored, only in what it replaced."""
+    state = site.state
+    with state.snapshots.copy_lock:
+        uuids = state.snapshots.replaced_people(person_id)
+        present = state.roster.uuids()
+        for uuid in uuids - present:
+            state.keyring.bury(uuid)
+            state.keyring.destroy_person_key(uuid)
+            state.snapshots.erase(uuid, only_hands=False)
+    return bool(uuids - present)

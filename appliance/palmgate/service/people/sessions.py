@@ -1,0 +1,166 @@
+"""Signing in, and knowing who is behind a session or an API token."""
+
+import secrets
+import threading
+from dataclasses import dataclass
+
+from palmgate.access.people import PersonError, clean_id
+from palmgate.access.pins import secret_matches
+from palmgate.access.roles import ForbiddenError, NotSignedInError, Role, TooManyTriesError
+from palmgate.service.kiosk.lockouts import SiteLockouts, guessed_at
+from palmgate.service.people.admins import may_sign_in
+from palmgate.service.people.staff import digest
+from palmgate.service.site.site import Site
+from palmgate.store import facts
+from palmgate.store.audit import Event
+from palmgate.store.holds import Held
+from palmgate.store.schema import Person
+
+INSTALLER_IDLE_S = 600.0
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: str
+    role: Role
+    actor: str  # for the log
+    key: str  # of the session or token
+
+
+@dataclass
+class _Session:
+    person_uuid: str | None  # none for the installer
+    secret_hash: str  # the session ends when this changes
+    active_at: float
+
+
+class Sessions:
+    """One for the touchscreen and one for the network, so that neither can lock out the other."""
+
+    def __init__(self, site: Site, lockouts: SiteLockouts, place: str) -> None:
+        self._site, self._lockouts, self._place = site, lockouts, place
+        self._password_kind = f"{place} password"
+        self._now = site.clock.system.uptime_s
+        self._sessions: dict[str, _Session] = {}
+        self._guess_lock = (
+            threading.Lock()
+        )  # one at a time, so that guesses cannot outrun the count
+
+    def sign_in(self, typed_id: str, password: str) -> str:
+        return self._start(*self._check_password(typed_id, password))
+
+    def sign_in_installer(self, code: str) -> str:
+        stored = self._site.state.facts.get(facts.SETUP_CODE)
+        checked = self._try("setup code", "", None, stored, code.replace(" ", ""), "setup code")
+        with (
+            self._site.decision_lock
+        ):  # they are about to set a password, and then to sign in with it
+            self._lockouts.end_common_pause(self._password_kind)
+        return self._start(None, checked)
+
+    def confirm(self, identity: Identity, password: str) -> None:
+        """For a screen that someone else has been using since this admin signed in."""
+        try:
+            self._check_password(identity.id, password)
+        except NotSignedInError:
+            raise ForbiddenError("wrong password") from None
+
+    def sign_out(self, identity: Identity) -> None:
+        self._sessions.pop(identity.key, None)
+
+    def idle_s(self, role: Role) -> float:
+        return INSTALLER_IDLE_S if role is Role.INSTALLER else self._site.settings.web.idle_s
+
+    def identify(self, token: str, *, is_activity: bool) -> Identity:
+        """Asks the database each time, so that a removal or suspension holds at once."""
+        key = digest(token)
+        live = self._sessions.get(key)
+        with self._site.state.records() as records:
+            is_revoked = self._site.state.holds.has(Held.REVOCATION, key)
+            stored = None if live or is_revoked else records.token(key)
+            owner = live or stored
+            person = (
+                records.person_by_uuid(owner.person_uuid) if owner and owner.person_uuid else None
+            )
+        if person and person.role and may_sign_in(self._site, person):
+            actor = f"{'token' if stored else self._place}:{person.id}"
+            identity, secret_hash = (
+                Identity(person.id, Role(person.role), actor, key),
+                person.password_hash,
+            )
+        elif live and live.person_uuid is None:
+            identity = Identity("", Role.INSTALLER, Role.INSTALLER, key)
+            secret_hash = self._site.state.facts.get(facts.SETUP_CODE)
+        else:
+            raise NotSignedInError("sign in first")
+        if live:
+            if secret_hash != live.secret_hash or self._now() - live.active_at > self.idle_s(
+                identity.role
+            ):
+                self.sign_out(identity)
+                raise NotSignedInError("signed out: sign in again")
+            if is_activity:
+                live.active_at = self._now()
+        return identity
+
+    def _check_password(self, typed_id: str, password: str) -> tuple[Person | None, str]:
+        try:
+            person_id = clean_id(typed_id)
+        except PersonError:
+            raise NotSignedInError("wrong ID or password") from None
+        with self._site.state.records() as records:
+            person = records.lookup_person(person_id)
+        staff = person if person and may_sign_in(self._site, person) else None
+        stored = staff.password_hash if staff else None
+        kind = self._password_kind
+        return staff, self._try(kind, person_id, staff, stored, password, "ID or password")
+
+    def _try(
+        self,
+        kind: str,
+        typed_id: str,
+        person: Person | None,
+        stored: str | None,
+        typed: str,
+        what: str,
+    ) -> str:
+        """Returns the hash that matched."""
+        site, person_id = self._site, person.id if person else None
+        subject = guessed_at(typed_id, stored)
+        with self._guess_lock:
+            with site.decision_lock:
+                if self._lockouts.secret_paused(kind, subject):
+                    raise TooManyTriesError("too many tries: wait a few minutes")
+            matches = secret_matches(stored, typed, site.state.keyring.pepper)
+            site.journal.record(
+                site.journal.entry(
+                    Event.SIGN_IN,
+                    self._place,
+                    person_id,
+                    "accepted" if matches else f"wrong {what}",
+                )
+            )
+            with site.decision_lock:
+                if not (matches and stored):
+                    self._lockouts.secret_failed(kind, subject, person_id)
+                    raise NotSignedInError(f"wrong {what}")
+                self._lockouts.secret_passed(kind, subject)
+        return stored
+
+    def _start(self, person: Person | None, secret_hash: str) -> str:
+        token, oldest = secrets.token_urlsafe(32), self._now() - 2 * max(map(self.idle_s, Role))
+        with self._guess_lock:
+            self._sessions = {
+                key: each for key, each in self._sessions.copy().items() if each.active_at > oldest
+            }
+            uuid = person.uuid if person else None
+            self._sessions[digest(token)] = _Session(uuid, secret_hash, self._now())
+        return token
+
+
+def require_power_over(site: Site, identity: Identity, person_id: str) -> None:
+    """An enroller who could change an admin's hand, PIN or card could come in as them."""
+    with site.state.records() as records:
+        person = records.lookup_person(person_id)
+    if person and person.role and identity.role is not Role.ADMIN:
+        raise ForbiddenError("only an admin can change an admin or an enroller")

@@ -1,0 +1,139 @@
+"""Admins and enrollers: their passwords, API tokens, and the code that makes the first one."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from palmgate.access.details import Details
+from palmgate.access.people import PersonError, clean_name
+from palmgate.access.pins import hash_secret
+from palmgate.access.roles import Role
+from palmgate.service.people.admins import keeping_an_admin, refuse_last_admin
+from palmgate.service.people.editor import Editor
+from palmgate.service.site.site import Site
+from palmgate.service.site.withdrawing import hold
+from palmgate.store import facts
+from palmgate.store.audit import Event
+from palmgate.store.holds import Held
+from palmgate.store.records import Records
+from palmgate.store.schema import Person, Token
+
+SETUP_CODE_DIGITS = 10
+PASSWORD_LENGTHS = range(8, 201)
+
+
+@dataclass(frozen=True)
+class TokenRecord:
+    id: str
+    name: str
+    owner: str
+    created_at: datetime
+
+
+def digest(token: str) -> str:
+    """A fast hash is enough for a secret of 256 random bits."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def set_role(
+    site: Site, person_id: str, role: Role | None, password: str | None, actor: str
+) -> None:
+    """A new password or the end of the role also ends the person's sessions and tokens."""
+    if role is Role.INSTALLER:
+        raise PersonError("a person can be an admin or an enroller")
+    if role is None:
+        _clear_role(site, person_id, actor)
+        return
+    with site.journal.transaction() as change, keeping_an_admin(site, change):
+        person = change.find_person(person_id)
+        _give_role(site, change, person, role, password)
+        reason = f"role = {role}{'; password set' if password else ''}"
+        change.happenings.append(site.journal.entry(Event.CHANGED, actor, person.id, reason))
+
+
+def new_setup_code(site: Site, actor: str) -> str:
+    code = f"{secrets.randbelow(10**SETUP_CODE_DIGITS):0{SETUP_CODE_DIGITS}}"
+    set_setup_code(site, code, actor)
+    return code
+
+
+def set_setup_code(site: Site, code: str, actor: str) -> None:
+    with site.journal.transaction(
+        site.journal.entry(Event.CHANGED, actor, reason="setup code made")
+    ):
+        site.state.facts.set(facts.SETUP_CODE, hash_secret(code, site.state.keyring.pepper))
+
+
+def make_admin_by_code(site: Site, person_id: str, name: str, password: str) -> None:
+    """Uses up the setup code. A known person keeps their hands, and can sign in again."""
+    with site.administering(), site.journal.transaction() as change:
+        person = change.lookup_person(person_id) or change.new_person(
+            person_id, site.clock.now().wall
+        )
+        Editor(change).apply(
+            person,
+            Details(name=name or person.name, suspended=False, valid_from=None, valid_until=None),
+        )
+        _give_role(site, change, person, Role.ADMIN, password)
+        site.state.facts.set(facts.SETUP_CODE, None)
+        change.happenings.append(
+            site.journal.entry(
+                Event.CHANGED, Role.INSTALLER, person.id, "role = admin; password set"
+            )
+        )
+
+
+def check_password(password: str) -> str:
+    if len(password) not in PASSWORD_LENGTHS:
+        raise PersonError(
+            f"a password has {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters"
+        )
+    return password
+
+
+def create_token(site: Site, person_id: str, name: str, actor: str) -> str:
+    token, name = secrets.token_urlsafe(32), clean_name(name)
+    with site.journal.transaction(
+        site.journal.entry(Event.CHANGED, actor, person_id, f"token made: {name}")
+    ) as change:
+        owner = change.find_person(person_id).uuid
+        change.add(
+            Token(
+                digest=digest(token), name=name, person_uuid=owner, created_at=site.clock.now().wall
+            )
+        )
+    return token
+
+
+def list_tokens(site: Site) -> list[TokenRecord]:
+    with site.state.records() as records:
+        return [TokenRecord(t.digest, t.name, owner, t.created_at) for t, owner in records.tokens()]
+
+
+def revoke_token(site: Site, token_id: str, actor: str) -> None:
+    with site.state.records() as records:
+        if not (token := records.token(token_id)):
+            raise PersonError("there is no such token")
+    entry = site.journal.entry(Event.CHANGED, actor, reason=f"token revoked: {token.name}")
+    hold(site, Held.REVOCATION, token.digest, entry)
+
+
+def _clear_role(site: Site, person_id: str, actor: str) -> None:
+    with site.administering():
+        with site.state.records() as records:
+            person = records.find_person(person_id)
+            refuse_last_admin(site, records, person)
+        entry = site.journal.entry(Event.CHANGED, actor, person.id, "role cleared")
+        hold(site, Held.DEMOTION, person.uuid, entry)
+
+
+def _give_role(
+    site: Site, records: Records, person: Person, role: Role, password: str | None
+) -> None:
+    if password is not None or person.password_hash is None:
+        person.password_hash = hash_secret(
+            check_password(password or ""), site.state.keyring.pepper
+        )
+        records.drop_tokens(person)
+    person.role = role

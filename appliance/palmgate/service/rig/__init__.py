@@ -1,0 +1,1 @@
+"""Setting a kiosk up: its first boot, camera, lamps and panel."""

@@ -1,0 +1,256 @@
+"""Commissioning, step by step. Nothing is stored before `save`."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from uuid import uuid4
+
+import numpy as np
+
+from palmgate.errors import PalmgateError
+from palmgate.recognition.pipeline import acquire
+from palmgate.service.hands import recognizing
+from palmgate.service.kiosk.platform import Platform
+from palmgate.service.kiosk.scanner import VIEW_FAULT, lit_hand
+from palmgate.service.processes.door_link import DoorLink
+from palmgate.service.rig.lighting import Lighting, central_level, measure_lighting
+from palmgate.service.site.site import Site
+from palmgate.store import facts
+from palmgate.store.audit import Event
+from palmgate.store.calibration import Calibration, Point
+from palmgate.vision.arrays import Image, length
+from palmgate.vision.hand import SPAN_PX, Hand, Shape, from_palm_crop, mirrored
+from palmgate.vision.landmarks import Side
+from palmgate.vision.liveness import Limits, Signs, fit_limits, signs_of_life
+from palmgate.vision.locator import locate, shows_hand
+from palmgate.vision.quality import check_quality
+from palmgate.vision.retry import UnusableError
+from palmgate_hardware.camera import FOCUS
+
+UNWATCHED_S = 15.0
+HANDS_WANTED = 3
+MAX_PLATFORM_LEVEL = 200  # paper is exposed to about 230
+SPANS_MM = (25, 75)  # between a hand's outer valleys
+
+
+class CommissioningError(PalmgateError):
+    """A step failed, and can be taken again."""
+
+
+@dataclass(frozen=True)
+class CommissioningView:
+    focus: float
+    best_focus: float
+    aim: str | None  # a retry reason, or none while a usable hand is in view
+    has_light: bool
+    has_lamps: bool
+    has_background: bool
+    view_width_mm: float | None
+    pegs_touched: list[bool]
+    pegs_tested: list[bool]
+    hands: int
+    hands_wanted: int
+    door_open: bool | None  # none without a contact
+    door_tested: bool
+    time_sources: list[str]
+
+
+@dataclass(frozen=True)
+class _Sample:
+    hand: Hand
+    signs: Signs | None
+
+    @property
+    def shape(self) -> Shape:
+        assert self.hand.shape
+        return self.hand.shape
+
+
+class Commissioning:
+    def __init__(self, site: Site, platform: Platform, door: DoorLink) -> None:
+        self._site, self._platform, self._door = site, platform, door
+        self._camera = platform.camera
+        self._old_setup = self._camera.setup
+        self._step_lock = threading.RLock()
+        self._ended = False
+        self._focus = self._best_focus = 0.0
+        self._aim: str | None = "no_hand"
+        self._frame_size_px = self._camera.setup.size_px
+        self._lighting: Lighting | None = None
+        self._empty_view: Image | None = None
+        self._pegs: list[Point] = []
+        self._view_width_mm: float | None = None
+        self._samples: list[_Sample] = []
+        self._peg_states: list[set[bool]] = [set() for _ in platform.pegs]
+        self._door_states: set[bool] = set()
+        self._watched_at = site.clock.system.uptime_s()
+
+    @property
+    def is_active(self) -> bool:
+        unwatched_s = self._site.clock.system.uptime_s() - self._watched_at
+        return not self._ended and unwatched_s < UNWATCHED_S
+
+    def watch(self) -> CommissioningView:
+        self._watched_at = self._site.clock.system.uptime_s()
+        touched = [peg.closed for peg in self._platform.pegs]
+        for states, closed in zip(self._peg_states, touched, strict=True):
+            states.add(closed)
+        door_open = self._door.state.open
+        self._door_states.add(door_open)
+        return CommissioningView(
+            focus=self._focus,
+            best_focus=self._best_focus,
+            aim=self._aim,
+            has_light=self._lighting is not None,
+            has_lamps=self._lighting is not None and self._lighting.paper is not None,
+            has_background=self._empty_view is not None,
+            view_width_mm=self._view_width_mm,
+            pegs_touched=touched,
+            pegs_tested=[len(states) == 2 for states in self._peg_states],
+            hands=len(self._samples),
+            hands_wanted=HANDS_WANTED,
+            door_open=door_open if self._site.settings.gpio.door_contact else None,
+            door_tested=len(self._door_states) == 2,
+            time_sources=self._site.clock.system.sources(),
+        )
+
+    def aim(self) -> Image:
+        """A frame, whose focus and hand show in the next `watch`."""
+        frame = self._camera.capture()
+        height, width = frame.shape[:2]
+        self._frame_size_px, reach = (width, height), min(height, width) // 8
+        hand = from_palm_crop(
+            frame[
+                height // 2 - reach : height // 2 + reach, width // 2 - reach : width // 2 + reach
+            ]
+        )
+        try:
+            check_quality(hand := locate(frame))
+            self._aim = None
+        except UnusableError as error:
+            self._aim = error.reason
+        self._focus = round(hand.sharpness.focus, 3)
+        if hand.shape:  # an empty platform's noise would look sharp
+            self._best_focus = max(self._best_focus, self._focus)
+        return frame
+
+    def autofocus(self) -> None:
+        with self._step():
+            self._camera.lock(self._camera.settle())
+            self._forget_light()
+
+    def measure_light(self) -> None:
+        with self._step():
+            self._forget_light()
+            is_same = self._camera.setup.controls_for == self._camera.identity
+            before = (is_same and self._camera.setup.controls) or {}
+            # Blank paper has nothing to focus on.
+            kept = {FOCUS: before[FOCUS]} if FOCUS in before else {}
+            self._lighting = measure_lighting(self._camera, self._camera.settle() | kept)
+
+    def measure_background(self) -> None:
+        with self._step():
+            self._require_light()
+            frame = self._camera.capture()
+            if shows_hand(frame) or central_level(frame) > MAX_PLATFORM_LEVEL:
+                raise CommissioningError("clear the platform, which should be dark and matte")
+            self._frame_size_px = frame.shape[1], frame.shape[0]
+            self._empty_view = self._camera.thumbnail()
+
+    def place_pegs(self, pegs: Sequence[Point], first_to_last_mm: float) -> None:
+        apart_px = length(np.subtract(pegs[0], pegs[-1]) * self._frame_size_px)
+        if apart_px < self._frame_size_px[0] / 10:
+            raise CommissioningError("the first and the last point are too close to give a scale")
+        with self._step():
+            self._pegs = list(pegs)
+            self._view_width_mm = first_to_last_mm * self._frame_size_px[0] / apart_px
+
+    def measure_hand(self) -> None:
+        with self._step():
+            try:
+                if self._require_light().paper:
+                    sample = _Sample(*lit_hand(self._camera.exposures()))
+                else:
+                    sample = _Sample(acquire(self._camera.capture()), None)
+            except UnusableError as error:
+                raise CommissioningError(str(error)) from error
+            if self._samples and sample.shape.side != self._samples[0].shape.side:
+                self._samples = []  # either may be the wrong one
+                raise CommissioningError("those were a left and a right hand: use right hands only")
+            self._check_scale(sample.shape)
+            self._limits([*self._samples, sample])
+            self._samples.append(sample)
+
+    def save(self, actor: str) -> None:
+        with self._step():
+            site, lighting = self._site, self._require_light()
+            if self._empty_view is None or len(self._samples) < HANDS_WANTED:
+                raise CommissioningError(f"measure the empty platform and {HANDS_WANTED} hands")
+            calibration = Calibration(
+                id=str(uuid4()),
+                made_at=site.clock.now().wall,
+                camera=self._camera.identity or "",
+                controls=lighting.controls,
+                mirrored=self._is_mirrored(),
+                view_width_mm=self._check_scale(self._samples[0].shape),
+                pegs=self._pegs,
+                empty_view=self._empty_view.tobytes(),
+                liveness=self._limits(self._samples),
+            )
+            reason = f"{calibration.camera}; {'two' if calibration.liveness else 'no'} lamps"
+            with site.journal.transaction(
+                site.journal.entry(Event.COMMISSIONED, actor, reason=reason)
+            ):
+                site.state.facts.set(facts.CALIBRATION, calibration)
+            site.calibration, self._old_setup = calibration, self._camera.setup
+            site.journal.set_fault(VIEW_FAULT, None)
+            self.cancel()
+
+    def cancel(self) -> None:
+        """The camera goes back to the stored calibration."""
+        with self._step_lock:
+            if not self._ended and self._camera.setup != self._old_setup:
+                self._camera.reopen(self._old_setup)
+            self._ended, self._samples = True, []
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        with self._step_lock:
+            if self._ended:
+                raise CommissioningError("this commissioning has ended")
+            yield
+            self._watched_at = self._site.clock.system.uptime_s()
+
+    def _forget_light(self) -> None:
+        self._lighting, self._empty_view, self._samples = None, None, []
+
+    def _require_light(self) -> Lighting:
+        if self._lighting is None:
+            raise CommissioningError("measure the light first")
+        return self._lighting
+
+    def _check_scale(self, shape: Shape) -> float:
+        if self._view_width_mm is None:
+            raise CommissioningError("mark the pegs first")
+        span_px = SPAN_PX * length(shape.to_frame[:2, 0])
+        span_mm = span_px * self._view_width_mm / shape.frame_size_px[0]
+        if not SPANS_MM[0] <= span_mm <= SPANS_MM[1]:
+            raise CommissioningError(
+                f"two fingers would be {span_mm:.0f} mm wide: check the distance between the pegs"
+            )
+        return self._view_width_mm
+
+    def _limits(self, samples: Sequence[_Sample]) -> Limits | None:
+        if (paper := self._require_light().paper) is None:
+            return None
+        hands = [sample.signs for sample in samples if sample.signs]
+        return fit_limits(hands, [signs_of_life(paper, sample.shape) for sample in samples])
+
+    def _is_mirrored(self) -> bool:
+        """An enrolled hand decides, since earlier enrollments may have their sides swapped."""
+        for sample in self._samples:
+            for is_mirrored, hand in ((False, sample.hand), (True, mirrored(sample.hand))):
+                if recognizing.identify(self._site, hand).person:
+                    return is_mirrored
+        return self._samples[0].shape.side is Side.LEFT

@@ -1,0 +1,55 @@
+"""The secure channel's key, and the short time in which a panel may set it."""
+
+import os
+import re
+import time
+
+from palmgate.errors import PalmgateError
+from palmgate.service.site.site import Site
+from palmgate.store import facts
+from palmgate.store.audit import Event
+from palmgate.store.keys import seal, unseal
+
+_PURPOSE = facts.PANEL_KEY.name
+KEY_BYTES = 16
+DEFAULT_KEY = bytes(range(0x30, 0x40))  # SCBK-D, which the standard prints
+PAIRING_S, MAX_PAIRING_S = 120, 600
+
+
+def panel_key(site: Site) -> bytes | None:
+    sealed = site.state.facts.get(facts.PANEL_KEY)
+    if sealed is None:
+        return None
+    return unseal(site.state.keyring.derive(_PURPOSE), bytes.fromhex(sealed), _PURPOSE)
+
+
+def set_panel_key(site: Site, typed: str | None, actor: str) -> str:
+    """In hex, or with `None` a new random one. Returns it, for typing into the panel."""
+    digits = os.urandom(KEY_BYTES).hex() if typed is None else re.sub(r"[\s:-]", "", typed)
+    if not re.fullmatch(f"[0-9a-fA-F]{{{2 * KEY_BYTES}}}", digits):
+        raise PalmgateError(f"a key is {2 * KEY_BYTES} hexadecimal digits")
+    store_panel_key(site, bytes.fromhex(digits), actor)
+    if site.panel:
+        site.panel.pairing_until = 0
+        site.panel.key_changed.set()
+    return digits.lower()
+
+
+def store_panel_key(site: Site, key: bytes, actor: str) -> None:
+    if len(key) != KEY_BYTES or key == DEFAULT_KEY or len(set(key)) == 1:
+        raise PalmgateError("that key is no secret: let palmgate or the panel make one")
+    sealed = seal(site.state.keyring.derive(_PURPOSE), key, _PURPOSE)
+    with site.journal.transaction(site.journal.entry(Event.CHANGED, actor, reason="panel key set")):
+        site.state.facts.set(facts.PANEL_KEY, sealed.hex())
+
+
+def start_pairing(site: Site, seconds: int, actor: str) -> None:
+    """It ends when the panel has set a key, when the time is up, or with a restart."""
+    if site.panel is None:
+        raise PalmgateError("pairing needs the daemon running, with osdp.device set")
+    if not 0 < seconds <= MAX_PAIRING_S:
+        raise PalmgateError(f"pairing lasts 1 to {MAX_PAIRING_S} seconds")
+    site.journal.record_or_fail(
+        site.journal.entry(Event.CHANGED, actor, reason=f"panel pairing open for {seconds} s")
+    )
+    site.panel.pairing_until = time.monotonic() + seconds

@@ -1,0 +1,140 @@
+"""The site's enrolled hands: the index in memory, and models loaded when they are needed."""
+
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from palmgate.errors import PalmgateError
+from palmgate.progress import Progress, silently
+from palmgate.recognition.model import HandModel, train
+from palmgate.recognition.pipeline import Gallery
+from palmgate.recognition.search import Index, IndexEntry
+from palmgate.store import facts
+from palmgate.store.database import DatabaseError
+from palmgate.store.keys import SealError
+from palmgate.store.placement_format import StoredPlacements
+from palmgate.store.state import State
+from palmgate.vision.arrays import Floats
+
+MODELS_IN_MEMORY = 128
+LOADING_STEP = 500  # hands, whose entries are in memory at full precision at one time
+logger = logging.getLogger(__name__)
+
+
+class DamagedHandError(PalmgateError):
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(f"a hand must be enrolled again: {cause}")
+        self.key = key
+        self.cause = cause
+
+
+class EnrolledHands:
+    """Judge hands only under the decision lock. `update` needs none: it swaps in a new index."""
+
+    def __init__(self, state: State, progress: Progress = silently) -> None:
+        self._state = state
+        self._progress = progress
+        self._index: Index | None = None
+        self._index_lock = threading.Lock()
+        self._models: OrderedDict[str, HandModel] = OrderedDict()
+        self.tightening = state.facts.get(facts.TIGHTENING) or 0.0
+        self.unreadable: dict[str, str] = {}  # why, by hand
+        self.waiting: dict[str, None] = {}  # for a new model, the most recently used first
+
+    @property
+    def gallery(self) -> Gallery:
+        if self._index is None:
+            self._index = self._load_index()
+            self.rebuild_now(list(self.waiting))
+        return Gallery(self._index, self, self.tightening)
+
+    def load_current(self) -> None:
+        """Leaves hands with an outdated model `waiting`, where `gallery` would train them first."""
+        self._index = self._load_index()
+
+    def rebuild_now(self, keys: Sequence[str]) -> None:
+        """Those of the hands that are waiting."""
+        if not (keys := [key for key in keys if key in self.waiting]):
+            return
+        entries = {}
+        for key in self._progress(keys, len(keys), "Rebuilding models"):
+            try:
+                entries[key] = self._rebuild(key).entry
+            except DamagedHandError as error:
+                self.set_aside(error)
+        self.update(entries, [])
+
+    def bring_back(self, models: Mapping[str, HandModel]) -> None:
+        """With models trained elsewhere, unless the hands have been dealt with meanwhile."""
+        wanted = {key: model for key, model in models.items() if key in self.waiting}
+        self._save(wanted, patient=True)
+        self.update({key: model.entry for key, model in wanted.items()}, [])
+
+    def model(self, key: str) -> HandModel:
+        model = (
+            self._models.pop(key, None) or self._state.templates.model(key) or self._rebuild(key)
+        )
+        self._models[key] = model
+        if len(self._models) > MODELS_IN_MEMORY:
+            self._models.popitem(last=False)
+        return model
+
+    def adapted(self, key: str) -> Mapping[str, Floats]:
+        return self._state.templates.adapted(key)[0]
+
+    def placements(self, key: str) -> StoredPlacements:
+        try:
+            return self._state.templates.placements(key)
+        except SealError as error:
+            raise DamagedHandError(key, str(error)) from error
+
+    def forget_model(self, key: str) -> None:
+        self._models.pop(key, None)
+
+    def update(self, added: dict[str, IndexEntry], removed: Sequence[str]) -> None:
+        """Follow a change that the database has committed."""
+        for key in removed:
+            self.forget_model(key)
+            self.unreadable.pop(key, None)
+        with self._index_lock:
+            if index := self._index:
+                kept = index.without(removed) if removed else index
+                new = [(key, entry) for key, entry in added.items() if key not in kept]
+                self._index = Index.joined([kept, Index.of(new)]) if new else kept
+        for key in (*added, *removed):
+            self.waiting.pop(key, None)
+
+    def set_aside(self, error: DamagedHandError) -> None:
+        """One person's damaged data must not keep everyone else out."""
+        logger.warning("%s", error)
+        self.update({}, [error.key])
+        self.unreadable[error.key] = error.cause
+
+    def _load_index(self) -> Index:
+        keys, by_use = (
+            list(self._state.hand_list.owners()),
+            self._state.hand_list.recently_used_first(),
+        )
+        steps = [keys[first : first + LOADING_STEP] for first in range(0, len(keys), LOADING_STEP)]
+        index = Index.joined([self._load_step(step) for step in steps or [[]]])
+        self.waiting = dict.fromkeys(key for key in by_use if key not in index)
+        return index
+
+    def _load_step(self, keys: Sequence[str]) -> Index:
+        entries = self._state.templates.entries(keys)
+        return Index.of((key, entries[key]) for key in keys if key in entries)
+
+    def _rebuild(self, key: str) -> HandModel:
+        model = train(list(self.placements(key)))
+        self._save({key: model}, patient=False)
+        return model
+
+    def _save(self, models: Mapping[str, HandModel], *, patient: bool) -> None:
+        # They are only a cache, so a full disk or a busy database must not keep anyone out.
+        with suppress(DatabaseError), self._state.database.if_free(patient=patient) as is_free:
+            if is_free and models:
+                with self._state.records() as records:
+                    for key, model in models.items():
+                        self._state.templates.save_model(records.hand(key), model)

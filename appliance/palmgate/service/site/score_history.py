@@ -1,0 +1,69 @@
+"""Find the people whose scores at the door are slipping, from the log."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+from palmgate.store.audit import Event
+from palmgate.store.log_entries import LogEntries, Wanted
+
+ENTRIES = 5  # in a median, so that one careless placement lists nobody
+NEAR = 0.6  # above the threshold: within this, the next attempts are likely to fail
+FALLEN_SHARE, FALLEN_NEAR = 0.5, 1.5
+PAGE_LENGTH = 1000
+_ENTERED = (Event.GRANTED, Event.PASSED)
+_STARTS_ANEW = (Event.ENROLLED, Event.REMOVED, Event.PURGED)
+
+
+@dataclass(frozen=True)
+class Slipping:
+    id: str
+    first_score: float  # the median of the first entries since they enrolled
+    recent_score: float
+
+
+class ScoreHistory:
+    """Reads only what has been logged since it last looked."""
+
+    def __init__(self, log: LogEntries) -> None:
+        self._log = log
+        self._look_lock = threading.Lock()
+        self._through_seq = 0
+        self._scores: dict[str, list[float]] = defaultdict(list)  # the first and the latest few
+        self._changed: set[str] = set()
+        self._medians: dict[str, Slipping] = {}
+        self.found: list[Slipping] = []
+
+    def look(self, threshold: float) -> list[Slipping]:
+        """The lowest first."""
+        with self._look_lock:
+            while self._read_page():
+                pass
+            while self._changed:
+                scores = self._scores.get(person := self._changed.pop(), [])
+                self._medians.pop(person, None)
+                if len(scores) >= ENTRIES:
+                    first, recent = median(scores[:ENTRIES]), median(scores[-ENTRIES:])
+                    self._medians[person] = Slipping(person, first, recent)
+            found = [each for each in self._medians.values() if _is_slipping(each, threshold)]
+        self.found = sorted(found, key=lambda each: (each.recent_score, each.id))
+        return self.found
+
+    def _read_page(self) -> bool:
+        wanted = Wanted([*_ENTERED, *_STARTS_ANEW], after_seq=self._through_seq)
+        rows = self._log.page(wanted, PAGE_LENGTH)
+        for seq, _, event, _, person, _, score, _ in rows:
+            self._through_seq = seq
+            self._changed.add(person)
+            if person and event in _STARTS_ANEW:
+                self._scores.pop(person, None)
+            elif person and event in _ENTERED and score is not None:
+                self._scores[person].append(score)
+                del self._scores[person][ENTRIES:-ENTRIES]
+        return bool(rows)
+
+
+def _is_slipping(person: Slipping, threshold: float) -> bool:
+    has_fallen = person.recent_score < FALLEN_SHARE * person.first_score
+    return person.recent_score < threshold + (FALLEN_NEAR if has_fallen else NEAR)

@@ -1,0 +1,93 @@
+"""An open site: the parts that every service needs."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from palmgate.access.policy import Circumstances, Mode
+from palmgate.recognition.marks.camera_marks import LensWatch
+from palmgate.service.site.clock import SiteClock
+from palmgate.service.site.door import Door
+from palmgate.service.site.gallery import EnrolledHands
+from palmgate.service.site.journal import Journal
+from palmgate.service.site.panel import Panel
+from palmgate.service.site.score_history import ScoreHistory
+from palmgate.settings import SETTINGS_FILE, Settings
+from palmgate.store import facts
+from palmgate.store.holds import LOCKDOWN
+from palmgate.store.state import State
+from palmgate.vision.liveness import Limits
+from palmgate_hardware.clock import SystemClock
+
+
+class Site:
+    """Without a `door`, everything works but what needs the lock, the reader or the panel."""
+
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        system_clock: SystemClock,
+        settings_file: Path | None = None,
+        hands: EnrolledHands | None = None,
+        door: Door | None = None,
+    ) -> None:
+        self.state, self.settings, self.door = state, settings, door
+        self.settings_file = settings_file or state.folder / SETTINGS_FILE
+        self.clock = SiteClock(state, system_clock)
+        self.journal = Journal(state, self.clock)
+        self.faults = self.journal.faults
+        self.hands = hands or EnrolledHands(state)
+        self.lens = LensWatch()
+        self.scores = ScoreHistory(state.log)
+        self.calibration = state.facts.get(facts.CALIBRATION)
+        self.stopping = threading.Event()  # long chores look at it
+        # docs/architecture.md gives the order of the locks.
+        self.admin_lock = threading.RLock()  # one change of people or rules at a time
+        self.decision_lock = threading.RLock()  # from a decision to its unlock; never held long
+
+    @contextmanager
+    def administering(self) -> Iterator[None]:
+        """Around a change of rights. The door goes on, and no older decision outlasts the end."""
+        with self.admin_lock:
+            yield
+            with self.decision_lock:
+                pass
+
+    @property
+    def in_lockdown(self) -> bool:
+        return self.state.holds.has(*LOCKDOWN)
+
+    @property
+    def panel(self) -> Panel | None:
+        return self.door.panel if self.door else None
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.door is not None and self.door.is_simulated
+
+    @property
+    def liveness_limits(self) -> Limits | None:
+        return self.calibration.liveness if self.calibration and self.settings.gpio.lamps else None
+
+    @property
+    def enforces_liveness(self) -> bool:
+        return self.liveness_limits is not None and self.settings.liveness.enforce
+
+    @property
+    def mode(self) -> Mode:
+        """Never `AUTO`."""
+        if (chosen := self.settings.door.mode) is not Mode.AUTO:
+            return chosen
+        return Mode.HAND if self.is_simulated or self.enforces_liveness else Mode.HAND_THEN_PIN
+
+    def circumstances(self) -> Circumstances:
+        zone, holidays = self.settings.site.time_zone, self.state.entrants.holidays()
+        return Circumstances(self.clock.now(), zone, holidays, self.in_lockdown)
+
+    def close(self) -> None:
+        self.journal.flush()
+        with suppress(OSError):  # the last moment at which the key in memory can save the site
+            self.state.keyring.mend_master_file()
+        self.state.close()

@@ -1,0 +1,26 @@
+"""Take access away at once, also when the disk cannot store that."""
+
+from palmgate.service.site.journal import UNMARKED_FAULT
+from palmgate.service.site.site import Site
+from palmgate.store.audit import Happening
+from palmgate.store.files import StateError
+from palmgate.store.holds import Held
+
+
+def hold(site: Site, kind: Held, subject: str, *entries: Happening) -> None:
+    """It counts from now on, and `Journal.flush` stores it when it can."""
+    is_kept = site.state.holds.place(kind, subject)
+    site.journal.record(*entries)
+    site.journal.flush()
+    require_lasting(site, is_kept or not site.state.holds.has(kind, subject))
+
+
+def require_lasting(site: Site, is_kept: bool) -> None:
+    """What is only in memory is worth something in the daemon, and nothing in a command."""
+    if is_kept:
+        return
+    if site.door is None:
+        raise StateError(f"{site.state.folder} cannot be written, so nothing was changed")
+    site.journal.set_fault(
+        UNMARKED_FAULT, "a change of access is not stored yet: a restart would undo it"
+    )

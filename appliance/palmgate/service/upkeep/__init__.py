@@ -1,0 +1,1 @@
+"""Running a site: lockdown and status, settings, backups and retention."""

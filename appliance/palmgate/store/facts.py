@@ -1,0 +1,103 @@
+"""What is known about the site as a whole: each fact's name in the database, and its type."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
+
+from palmgate.access.clock import ClockMemory, ClockReading
+from palmgate.access.lockout import Saved
+from palmgate.recognition.scoring.tail import Tail
+from palmgate.store.calibration import Calibration
+from palmgate.store.database import Database
+
+Value = TypeVar("Value")
+# By this steady time, the log had reached this entry. An entry's own time may be a mistake.
+Milestone = tuple[datetime, int]
+
+
+@dataclass(frozen=True)
+class Fact(Generic[Value]):
+    name: str
+    kind: Any
+
+    def load(self, stored: str) -> Value:
+        is_bare = self.kind in (str, datetime)  # stored without JSON's quotes
+        adapter = self._adapter
+        return adapter.validate_python(stored) if is_bare else adapter.validate_json(stored)
+
+    def dump(self, value: Value) -> str:
+        plain = self._adapter.dump_python(value, mode="json")
+        return plain if isinstance(plain, str) else json.dumps(plain)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Value]:
+        return TypeAdapter(self.kind)
+
+
+class BackupPlan(BaseModel):
+    folder: Path
+    sealed_key: str
+    since: datetime
+
+
+class ThresholdCheck(BaseModel):
+    at: datetime
+    comparisons: int
+    tail: Tail | None  # none with too few hands
+
+
+@dataclass(frozen=True)
+class RetentionLimits:
+    unused_days: int
+    log_days: int
+    log_entries: int
+
+
+KEY_CHECK = Fact[str]("key check", str)  # derived from the master key, to know a wrong one
+DEMO = Fact[str]("demo", str)  # set if the people are generated ones
+DOOR_CODE = Fact[str]("door code", str)  # set if a restore made this a second door
+SETUP_CODE = Fact[str]("setup code", str)  # hashed
+# The first release stored a single reading, and kept a lockdown here.
+CLOCK = Fact[ClockMemory | ClockReading]("last trusted time", ClockMemory | ClockReading)
+OLD_LOCKDOWN = Fact[str]("lockdown", str)
+
+LOCKOUTS = Fact[Saved]("lockouts", Saved)
+CALIBRATION = Fact[Calibration]("calibration", Calibration)
+THRESHOLD_CHECK = Fact[ThresholdCheck]("threshold check", ThresholdCheck)
+TIGHTENING = Fact[float]("threshold tightened by", float)
+
+LOG_START = Fact[str]("log start", str)  # the sealed link before the oldest entry
+LOG_MILESTONES = Fact[list[Milestone]]("log milestones", list[Milestone])
+ALARMS_ACKNOWLEDGED = Fact[int]("alarms acknowledged through", int)
+AGREED_RETENTION = Fact[RetentionLimits]("agreed retention", RetentionLimits)
+REPLACED_STATES = Fact[dict[str, datetime]]("replaced states", dict[str, datetime])
+BACKUP_PLAN = Fact[BackupPlan]("automatic backup", BackupPlan)
+LAST_BACKUP = Fact[datetime]("last automatic backup", datetime)
+
+PANEL_KEY = Fact[str]("panel key", str)  # sealed
+MQTT_DELIVERED = Fact[int]("published through", int)
+LAST_REMOTE_UNLOCK = Fact[float]("last remote unlock", float)
+
+
+class Facts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, fact: Fact[Value]) -> Value | None:
+        """As last committed."""
+        found = self._database.read("SELECT value FROM facts WHERE name = ?", fact.name)
+        return fact.load(found[0][0]) if found and found[0][0] else None
+
+    def set(self, fact: Fact[Value], value: Value | None) -> None:
+        """Part of the transaction that this thread has open, if any."""
+        self._database.execute(
+            "INSERT INTO facts (name, value) VALUES (?, ?) "
+            "ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value",
+            fact.name,
+            "" if value is None else fact.dump(value),
+        )

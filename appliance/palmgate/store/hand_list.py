@@ -1,0 +1,55 @@
+"""Which hands are enrolled, whose they are, and when they were last used."""
+
+from datetime import datetime
+
+from palmgate.store.database import Database
+from palmgate.store.schema import stored_time
+
+_IDLE = "SELECT person_uuid FROM hands GROUP BY person_uuid HAVING max(last_used_at) < ?"
+
+
+class HandList:
+    """A hand's key is its UUID. Times of use are steady times."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def count(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM hands")[0][0])
+
+    def owners(self) -> dict[str, str]:
+        """Each key's person's UUID, in the order of enrollment."""
+        return dict(self._database.read("SELECT uuid, person_uuid FROM hands ORDER BY number"))
+
+    def recently_used_first(self) -> list[str]:
+        rows = self._database.read("SELECT uuid FROM hands ORDER BY last_used_at DESC")
+        return [key for (key,) in rows]
+
+    def keys_of(self, person_id: str) -> list[str] | None:
+        """None if nobody has the ID."""
+        rows = self._database.read(
+            "SELECT hands.uuid FROM people LEFT JOIN hands ON person_uuid = people.uuid "
+            "WHERE id = ?",
+            person_id,
+        )
+        return [key for (key,) in rows if key] if rows else None
+
+    def owner_id(self, key: str) -> str:
+        ((owner,),) = self._database.read(
+            "SELECT id FROM people JOIN hands ON person_uuid = people.uuid WHERE hands.uuid = ?",
+            key,
+        )
+        return str(owner)
+
+    def note_use(self, person_uuid: str, at: datetime) -> None:
+        used = "UPDATE hands SET last_used_at = ? WHERE person_uuid = ?"
+        self._database.execute(used, stored_time(at), person_uuid)
+
+    def mend_uses(self, now: datetime) -> None:
+        """The first release stored wall times, which may lie in the future, or none."""
+        mend = "UPDATE hands SET last_used_at = ? WHERE last_used_at ISNULL OR last_used_at > ?"
+        self._database.execute(mend, stored_time(now), stored_time(now))
+
+    def idle_people(self, since: datetime) -> list[str]:
+        """The UUIDs of those who have used no hand since then."""
+        return [uuid for (uuid,) in self._database.execute(_IDLE, stored_time(since))]

@@ -1,0 +1,103 @@
+"""People, groups, holidays and tokens, one at a time, within a transaction.
+
+What is done to the objects that it returns is stored when the transaction commits.
+"""
+
+from datetime import date, datetime
+from uuid import uuid4
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from palmgate.access.people import PersonError, clean_id
+from palmgate.access.roles import Role
+from palmgate.store.schema import EnrolledHand, Group, Holiday, Person, Token
+
+
+class Records:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def add(self, record: Group | Token) -> None:
+        self.session.add(record)
+        self.session.flush()
+
+    def delete(self, record: Person | Group | Holiday | Token) -> None:
+        self.session.delete(record)
+
+    def lookup_person(self, person_id: str) -> Person | None:
+        return self.session.scalar(select(Person).filter_by(id=clean_id(person_id)))
+
+    def find_person(self, person_id: str) -> Person:
+        if person := self.lookup_person(person_id):
+            return person
+        raise PersonError(f"nobody has the ID {person_id!r}")
+
+    def person_by_uuid(self, uuid: str) -> Person | None:
+        return self.session.get(Person, uuid)
+
+    def new_person(self, person_id: str, at: datetime) -> Person:
+        person_id = clean_id(person_id)
+        person = Person(
+            uuid=str(uuid4()), id=person_id, name=person_id, created_at=at, extra_unlock_s=0
+        )
+        self.session.add(person)
+        return person
+
+    def card_holder(self, card: str) -> str | None:
+        return self.session.scalar(select(Person.id).filter_by(card=card))
+
+    def admins(self) -> list[Person]:
+        with self.session.no_autoflush:  # so that a full disk does not stop the question
+            stored = self.session.scalars(select(Person).filter_by(role=Role.ADMIN))
+            return [person for person in stored if person.role == Role.ADMIN]
+
+    def hand(self, key: str) -> EnrolledHand:
+        return self.session.scalars(select(EnrolledHand).filter_by(uuid=key)).one()
+
+    def new_hand(
+        self, person: Person, side: str, consent_text: str, at: datetime, steady: datetime
+    ) -> EnrolledHand:
+        """In place of any on the same side."""
+        person.hands = [hand for hand in person.hands if hand.side != side]
+        self.session.flush()
+        hand = EnrolledHand(
+            uuid=str(uuid4()),
+            side=side,
+            enrolled_at=at,
+            consent_text=consent_text,
+            last_used_at=steady,
+            model_version=0,
+        )
+        person.hands.append(hand)
+        self.session.flush()
+        return hand
+
+    def groups(self) -> list[Group]:
+        return list(self.session.scalars(select(Group).order_by(Group.name)))
+
+    def group_sizes(self) -> dict[str | None, int]:
+        return dict(
+            self.session.execute(select(Person.group, func.count()).group_by("group")).all()
+        )
+
+    def holidays(self) -> list[Holiday]:
+        return list(self.session.scalars(select(Holiday).order_by(Holiday.day)))
+
+    def holiday(self, day: date) -> Holiday | None:
+        return self.session.get(Holiday, day)
+
+    def set_holiday(self, day: date, name: str) -> None:
+        self.session.merge(Holiday(day=day, name=name))
+
+    def token(self, digest: str) -> Token | None:
+        return self.session.get(Token, digest)
+
+    def tokens(self) -> list[tuple[Token, str]]:
+        """Each with its owner's ID, oldest first."""
+        owned = select(Token, Person.id).join(Person).order_by(Token.created_at)
+        return [(token, owner) for token, owner in self.session.execute(owned)]
+
+    def drop_tokens(self, person: Person) -> None:
+        for token in self.session.scalars(select(Token).filter_by(person_uuid=person.uuid)).all():
+            self.session.delete(token)
