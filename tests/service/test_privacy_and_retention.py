@@ -281,3 +281,15 @@ def test_a_backup_under_way_has_no_copy_with_a_name_and_holds_up_no_removal(
     restore_backup(new, file, "passphrase", "test")
     with closing(open_site(new)) as restored:
         assert [person.id for person in people.list_people(restored)] == ["7"]
+
+
+@pytest.mark.parametrize(("has_jumped", "hands"), [(False, 0), (True, 2)])
+def test_ages_from_the_first_release_count_unless_its_clock_had_jumped(state, has_jumped, hands):
+    later = datetime.now(UTC) + timedelta(days=800)
+    reading = {"wall": later.isoformat(), "boot_id": "old", "uptime_s": 1, "vouched": True}
+    sql(state, f"REPLACE INTO facts VALUES ('last trusted time', '{json.dumps(reading)}')")
+    if has_jumped:
+        sql(state, f"INSERT INTO facts VALUES ('retention paused at', '{later.isoformat()}')")
+    with closing(open_site(state)) as site:
+        keep_house(site)
+        assert operations.status(site).hands == hands

@@ -62,9 +62,11 @@ KEY_CHECK = Fact[str]("key check", str)  # derived from the master key, to know 
 DEMO = Fact[str]("demo", str)  # set if the people are generated ones
 DOOR_CODE = Fact[str]("door code", str)  # set if a restore made this a second door
 SETUP_CODE = Fact[str]("setup code", str)  # hashed
-# The first release stored a single reading, and kept a lockdown here.
+# The first release stored a single reading.
 CLOCK = Fact[ClockMemory | ClockReading]("last trusted time", ClockMemory | ClockReading)
+# Only the first release wrote these.
 OLD_LOCKDOWN = Fact[str]("lockdown", str)
+OLD_CLOCK_JUMP = Fact[datetime]("retention paused at", datetime)
 
 LOCKOUTS = Fact[Saved]("lockouts", Saved)
 CALIBRATION = Fact[Calibration]("calibration", Calibration)

@@ -50,6 +50,9 @@ class HandList:
         mend = "UPDATE hands SET last_used_at = ? WHERE last_used_at ISNULL OR last_used_at > ?"
         self._database.execute(mend, stored_time(now), stored_time(now))
 
+    def forget_uses(self) -> None:
+        self._database.execute("UPDATE hands SET last_used_at = NULL")
+
     def idle_people(self, since: datetime) -> list[str]:
         """The UUIDs of those who have used no hand since then."""
         return [uuid for (uuid,) in self._database.execute(_IDLE, stored_time(since))]

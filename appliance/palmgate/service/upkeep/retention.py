@@ -26,6 +26,7 @@ def limits_of(settings: Settings) -> RetentionLimits:
 def purge(site: Site) -> None:
     """Limits that were lowered in the settings file wait for an admin, if they would erase more."""
     site.clock.save()  # or a power cut could leave it behind the times that are noted here
+    _distrust_old_jump(site)
     limits = limits_of(site.settings)
     if unagreed_loss(site, site.settings):
         limits = RetentionLimits(*map(max, astuple(limits), astuple(_agreed(site))))
@@ -64,6 +65,18 @@ def confirm_retention(site: Site, confirmed: bool, actor: str) -> str | None:
         )
     purge(site)
     return loss
+
+
+def _distrust_old_jump(site: Site) -> None:
+    """The first release followed a jump of the clock, so the ages that it left may be false."""
+    state = site.state
+    if state.facts.get(facts.OLD_CLOCK_JUMP):
+        with site.journal.transaction():
+            state.hand_list.forget_uses()
+            state.facts.set(
+                facts.LOG_MILESTONES, [(site.clock.now().steady, state.log.newest_seq())]
+            )
+            state.facts.set(facts.OLD_CLOCK_JUMP, None)
 
 
 def _agreed(site: Site) -> RetentionLimits:
