@@ -102,7 +102,7 @@ def test_a_large_drawing_is_no_key_even_if_it_was_stored_unchecked(drawing):
     assert max(scores) < 1
 
 
-@pytest.mark.parametrize("dirt", [slow("dust"), slow("hair"), "scratches"])
+@pytest.mark.parametrize("dirt", [slow("dust"), slow("hair"), slow("scratches")])
 def test_dirt_on_the_lens_does_not_shut_the_door(dirt):
     assert_sound(trial_of(changed("coep", lambda frame, *_: DIRT[dirt](frame))), 0.1)
 
