@@ -52,7 +52,7 @@ def test_the_index_finds_tongji_among_ten_thousand():
     attempts = [(hand, key) for key, hands in later_visits().items() for hand in hands]
     listed = sum(each(is_listed, attempts))
     print(f"{listed} of {len(attempts)} listed")
-    assert listed >= 0.995 * len(attempts) > 2900
+    assert listed >= 0.999 * len(attempts) > 2900
 
 
 def test_adaptation_widens_the_margin_on_a_later_visit():
