@@ -6,7 +6,7 @@ from palmgate.recognition.features.channels import PALM_MEDIUM
 from palmgate.recognition.probe import Probe
 from palmgate.recognition.scoring.glvq import relative_distance
 from palmgate.recognition.scoring.pbf import term_scores
-from palmgate.recognition.scoring.rules import demand_scores
+from palmgate.recognition.scoring.rules import BARE_ALONE, CLEAR_SCORE, demand_scores
 from palmgate.service.hands.recognizing import Verdict, hands_of, recognize
 from palmgate.service.site.site import Site
 from palmgate.vision.hand import Hand
@@ -63,6 +63,11 @@ def compare(site: Site, hand: Hand, person_id: str | None) -> Comparison | None:
             verdict,
             gallery.index.gate_distances(probe, [key]).item(),
             channels,
-            sorted(terms, key=lambda term: -term.score),
+            sorted(terms, key=_precedence, reverse=True),
             [(rows, columns) for rows, columns in (offsets - PALM_MEDIUM.layout.reach).tolist()],
         )
+
+
+def _precedence(term: Term) -> tuple[bool, float]:
+    """The classifier asks no other term once bare skin alone is clear."""
+    return term.demands == dict(BARE_ALONE) and term.score >= CLEAR_SCORE, term.score
