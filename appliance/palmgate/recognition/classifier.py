@@ -53,6 +53,7 @@ class Classifier:
     source: Models
     no_hands: Sequence[str]
     softness: float  # of the probe
+    faintness: float  # likewise
 
     def scores(self, view: View, keys: Sequence[str]) -> Floats:
         """The fingers and profiles are read only where they could change the decision."""
@@ -132,7 +133,7 @@ class Classifier:
     ) -> tuple[Floats, Floats]:
         compared = view.compare(channel, [*claims, *no_class], partial(self._prototype, channel))
         (claimed, weights), others = compared[:, : len(claims)], compared[0, len(claims) :]
-        d2 = no_distance(channel, np.where(serves, others, -1), self.softness)
+        d2 = no_distance(channel, np.where(serves, others, -1), self.softness, self.faintness)
         return yes_distance(claimed, weights, d2), d2
 
     def _prototype(self, channel: Channel, name: _Name) -> Floats:

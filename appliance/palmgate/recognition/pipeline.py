@@ -142,7 +142,7 @@ class Gallery:
         return [key for key in recent if key not in without][-SITE_HANDS:]
 
     def classifier(self, probe: Probe, no_hands: Sequence[str]) -> Classifier:
-        return Classifier(self.index, self.source, no_hands, probe.softness)
+        return Classifier(self.index, self.source, no_hands, probe.softness, probe.faintness)
 
     def marks_explain(self, fit: Fit) -> bool:
         prototype = self.source.model(fit.key).prototypes[BARE_SKIN.name]

@@ -34,10 +34,13 @@ def bare_cells(palm: Image, seen: Image | None) -> Image:
     seen = np.ones(contrast.shape, bool) if seen is None else seen
     if not seen.any():
         return seen
-    # In infrared or flat light, faint creases are all that a palm shows.
-    is_faint = cv2.dilate(contrast, np.ones((3, 3), np.uint8)) <= FAINTER_THAN_INK
-    bare: Image = seen & (is_faint | (contrast <= _bare_limit(contrast[seen])))
+    bare: Image = seen & (_is_faint(contrast) | (contrast <= _bare_limit(contrast[seen])))
     return bare
+
+
+def faint_share(palm: Image, seen: Image) -> float:
+    """How much of a palm counts as bare together with whatever creases it has."""
+    return float(_is_faint(_at_cells(_contrast(palm)))[seen].mean()) if seen.any() else 1.0
 
 
 def bare_share(placements: Sequence[Hand]) -> float:
@@ -59,6 +62,12 @@ def _bare_share(hand: Hand) -> float:
     is_even = strongest < EVEN_RATIO * weakest
     limit = FADED_INK if is_even else np.clip(elsewhere, FADED_INK, ROUGHEST_SKIN)
     return float(np.mean(palm <= np.clip(BARE_FACTORS[0] * weakest, FAINTER_THAN_INK, limit)))
+
+
+def _is_faint(contrasts: Floats) -> Image:
+    """In infrared or flat light, faint creases are all that a palm shows."""
+    is_faint: Image = cv2.dilate(contrasts, np.ones((3, 3), np.uint8)) <= FAINTER_THAN_INK
+    return is_faint
 
 
 def _bare_limit(contrasts: Floats) -> float:

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import numpy as np
 
-from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_COARSE, Channel
+from palmgate.recognition.features.channels import BARE_SKIN, PALM_CHANNELS, PALM_COARSE, Channel
 from palmgate.recognition.features.signatures import signature
 from palmgate.recognition.scoring.generated_palms import generated_palms
 from palmgate.vision.arrays import Floats
@@ -13,6 +13,10 @@ from palmgate.vision.arrays import Floats
 SITE_HANDS = 16  # the most recent enrollments, which carry the camera's present faults
 # Blur leaves mostly what people share, so a soft probe is up to this much nearer to any stranger.
 BLUR_DISCOUNT = 0.08
+# A faint palm's bare skin includes its creases, in which strangers are more alike. Between these
+# shares of the palm, that channel's cap falls to one that suits creases. Most photos in visible
+# light are under the first, and COEP made to look like infrared is over the second.
+FAINT_SHARES, FAINT_SKIN_CAP = (0.2, 0.8), 0.745
 CANDIDATES = 7  # the most alike by signature, which alone are compared in full
 NEAREST = 3  # averaged, so that one chance resemblance does not turn the right person away
 
@@ -35,10 +39,14 @@ def warm_up() -> None:
         generated_prototypes(channel)
 
 
-def no_distance(channel: Channel, similarities: Floats, softness: float = 0) -> Floats:
+def no_distance(
+    channel: Channel, similarities: Floats, softness: float = 0, faintness: float = 0
+) -> Floats:
     """Eq. 3's d2, from similarities to NO prototypes along the last axis."""
-    nearest = np.sort(similarities, axis=-1)[..., -NEAREST:]
-    distance: Floats = np.minimum(1 - nearest.mean(axis=-1), channel.no_distance_cap)
+    nearest, cap = np.sort(similarities, axis=-1)[..., -NEAREST:], channel.no_distance_cap
+    if channel is BARE_SKIN:
+        cap = float(np.interp(faintness, FAINT_SHARES, (cap, FAINT_SKIN_CAP)))
+    distance: Floats = np.minimum(1 - nearest.mean(axis=-1), cap)
     return distance * (1 - BLUR_DISCOUNT * softness)
 
 
