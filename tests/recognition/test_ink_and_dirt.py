@@ -1,10 +1,11 @@
 from contextlib import closing
 
+import cv2
 import numpy as np
 import pytest
 
 from palmgate.recognition.adaptation import adapted
-from palmgate.recognition.features.channels import PALM_FIELDS
+from palmgate.recognition.features.channels import BARE_SKIN, PALM_FIELDS
 from palmgate.recognition.marks.dirt import cleaned, cleaned_placements
 from palmgate.recognition.model import train
 from palmgate.recognition.pipeline import HandsInMemory, acquire
@@ -105,3 +106,18 @@ def test_the_admin_is_asked_for_a_cleaning_until_the_lens_is_clean(tmp_path):
             identify(site, hand(seed))
             identify(site, hand(ALICE))
         assert "lens" not in status(site).warnings
+
+
+def test_on_a_faint_palm_a_strangers_creases_do_not_pass_for_bare_skin():
+    def faint(plain):
+        soft, shading = (cv2.GaussianBlur(plain.image, (0, 0), sigma) for sigma in (1.5, 8))
+        return Hand(cv2.addWeighted(soft, 0.4, shading, 0.6, 0), plain.shape)
+
+    enrolled = [faint(each) for each in placements(ALICE)]
+    gallery = HandsInMemory({"alice": (train(enrolled), enrolled)}).gallery()
+    assert gallery.verify(Probe(faint(hand(ALICE))), ["alice"]).outcome == "accept"
+    for seed in STRANGERS:
+        probe = Probe(faint(hand(seed)))
+        assert Probe(hand(seed)).faintness < 0.5 < probe.faintness
+        margins = gallery.classifier(probe, []).margins(probe.view, [BARE_SKIN], ["alice"])
+        assert margins[BARE_SKIN.name] < rules.BARE.margin / 2
