@@ -8,7 +8,7 @@ from palmgate.recognition.features.channels import BARE_SKIN, PALM_COARSE, Chann
 from palmgate.recognition.features.view import Skin, View
 from palmgate.recognition.geometry import measure
 from palmgate.recognition.marks.dirt import cleaned
-from palmgate.recognition.marks.ink import faint_share
+from palmgate.recognition.marks.ink import faintness
 from palmgate.recognition.registration import Peak, Surround, refined
 from palmgate.vision.arrays import Floats
 from palmgate.vision.hand import Hand
@@ -47,7 +47,7 @@ class Probe:
 
     @cached_property
     def faintness(self) -> float:
-        return faint_share(self.view.palm, self.view.seen)
+        return faintness(self.hand)
 
     @cached_property
     def geometry(self) -> Floats | None:

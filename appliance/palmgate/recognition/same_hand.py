@@ -9,7 +9,7 @@ import numpy as np
 from palmgate.recognition.features.blocks import Layout
 from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_COARSE, PALM_LAYOUT
 from palmgate.recognition.features.view import PALM_CENTER, View
-from palmgate.recognition.marks.ink import faint_share
+from palmgate.recognition.marks.ink import faintness
 from palmgate.recognition.probe import Probe, Prototypes
 from palmgate.recognition.scoring.glvq import relative_distance
 from palmgate.recognition.scoring.no_set import generated_prototypes, no_distance, yes_distance
@@ -75,11 +75,11 @@ def _prototypes(views: Sequence[View]) -> Prototypes:
 
 def _score(view: View, prototypes: Prototypes) -> float:
     """By the palm, with only the generated palms as the NO class."""
-    margins, faintness = {}, faint_share(view.palm, view.seen)
+    margins, faint = {}, faintness(view.skin.hand)
     for channel in PALM_CHANNELS:
         stack = np.concatenate([prototypes[channel.name][None], generated_prototypes(channel)])
         similarities, weights = view.windows(channel).compare(stack)
-        d2 = no_distance(channel, similarities[1:], faintness=faintness)
+        d2 = no_distance(channel, similarities[1:], faintness=faint)
         margins[channel.name] = -relative_distance(
             yes_distance(similarities[0], weights[0], d2), d2
         )

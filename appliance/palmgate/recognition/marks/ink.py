@@ -12,6 +12,7 @@ import numpy as np
 from palmgate.recognition.features.line_field import CELL_PX
 from palmgate.vision.arrays import Floats, Image
 from palmgate.vision.hand import PALM_AREA, Hand
+from palmgate.vision.sharpness import Sharpness
 
 REACH_PX = 7  # a line shows in the fine field over about this width
 QUIET_SHARE = 0.1  # the quietest tenth of a palm shows how much contrast its bare skin has
@@ -25,6 +26,10 @@ LEAST_BARE_SHARE = 0.3
 NO_BARE_SHARE = QUIET_SHARE  # with less, what is taken for bare skin is ink itself
 ROUGHEST_SKIN = 0.08  # twice as much as the quietest parts of any clean hand had
 EVEN_RATIO = 2.0  # of a palm's strongest contrasts to its weakest; only a dense drawing has less
+# Shares of a palm that count as bare with their creases. Most photos in visible light have less
+# than the first, and COEP made to look like infrared has more than the second.
+FAINT_SHARES = 0.2, 0.8
+GRAINS = 0.5, 0.65  # over which noise or the skin's own texture comes to outweigh those creases
 INKED_OVER = "ink or dirt hides too much of this palm: use the other hand, or clean palm and camera"
 
 
@@ -38,9 +43,14 @@ def bare_cells(palm: Image, seen: Image | None) -> Image:
     return bare
 
 
-def faint_share(palm: Image, seen: Image) -> float:
-    """How much of a palm counts as bare together with whatever creases it has."""
-    return float(_is_faint(_at_cells(_contrast(palm)))[seen].mean()) if seen.any() else 1.0
+def faintness(hand: Hand) -> float:
+    """From 0 to 1: how far this palm's bare skin is made up of faint creases."""
+    seen = _at_cells(hand.palm_mask) > 0
+    share = _is_faint(_at_cells(_contrast(hand.palm)))[seen].mean() if seen.any() else 1.0
+    if share <= FAINT_SHARES[0]:
+        return 0.0
+    grain = Sharpness.of(hand.palm, hand.palm_mask).grain
+    return float(np.interp(share, FAINT_SHARES, (0, 1)) * np.interp(grain, GRAINS, (1, 0)))
 
 
 def bare_share(placements: Sequence[Hand]) -> float:

@@ -13,10 +13,8 @@ from palmgate.vision.arrays import Floats
 SITE_HANDS = 16  # the most recent enrollments, which carry the camera's present faults
 # Blur leaves mostly what people share, so a soft probe is up to this much nearer to any stranger.
 BLUR_DISCOUNT = 0.08
-# A faint palm's bare skin includes its creases, in which strangers are more alike. Between these
-# shares of the palm, that channel's cap falls to one that suits creases. Most photos in visible
-# light are under the first, and COEP made to look like infrared is over the second.
-FAINT_SHARES, FAINT_SKIN_CAP = (0.2, 0.8), 0.745
+# For a palm whose bare skin is made up of faint creases, in which strangers are more alike.
+FAINT_SKIN_CAP = 0.745
 CANDIDATES = 7  # the most alike by signature, which alone are compared in full
 NEAREST = 3  # averaged, so that one chance resemblance does not turn the right person away
 
@@ -45,7 +43,7 @@ def no_distance(
     """Eq. 3's d2, from similarities to NO prototypes along the last axis."""
     nearest, cap = np.sort(similarities, axis=-1)[..., -NEAREST:], channel.no_distance_cap
     if channel is BARE_SKIN:
-        cap = float(np.interp(faintness, FAINT_SHARES, (cap, FAINT_SKIN_CAP)))
+        cap += faintness * (FAINT_SKIN_CAP - cap)
     distance: Floats = np.minimum(1 - nearest.mean(axis=-1), cap)
     return distance * (1 - BLUR_DISCOUNT * softness)
 
