@@ -54,6 +54,10 @@ class Circumstances:
     lockdown: bool = False
 
 
+def is_in_date(valid_from: date | None, valid_until: date | None, today: date) -> bool:
+    return (valid_from or date.min) <= today <= (valid_until or date.max)
+
+
 def refusal(rights: Rights, now: Circumstances, *, with_hand: bool) -> Denial | None:
     local = now.moment.earliest.astimezone(now.zone)
     today = local.date()

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
 
 from palmgate.access.people import PersonError
+from palmgate.access.policy import is_in_date
 from palmgate.service.site.site import Site
 from palmgate.store.holds import Held
 from palmgate.store.records import Records
@@ -15,7 +15,7 @@ LAST_ADMIN = "that is the last admin without a last day: make another one first"
 
 def may_sign_in(site: Site, person: Person) -> bool:
     today = site.clock.now().earliest.astimezone(site.settings.site.time_zone).date()
-    in_date = (person.valid_from or date.min) <= today <= (person.valid_until or date.max)
+    in_date = is_in_date(person.valid_from, person.valid_until, today)
     holds = site.state.holds
     is_held = holds.bars(person.uuid) or holds.has(Held.DEMOTION, person.uuid)
     has_role = person.role is not None and person.password_hash is not None

@@ -106,10 +106,10 @@ def _erase_namesakes(site: Site, person_id: str) -> bool:
     """Whoever was enrolled after a backup is, once that is restored, only in what it replaced."""
     state = site.state
     with state.snapshots.copy_lock:
-        uuids = state.snapshots.replaced_people(person_id)
-        present = state.roster.uuids()
-        for uuid in uuids - present:
+        if uuids := state.snapshots.replaced_people(person_id):
+            uuids -= state.roster.uuids()
+        for uuid in uuids:
             state.keyring.bury(uuid)
             state.keyring.destroy_person_key(uuid)
             state.snapshots.erase(uuid, only_hands=False)
-    return bool(uuids - present)
+    return bool(uuids)

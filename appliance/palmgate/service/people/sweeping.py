@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
+from palmgate.access.policy import is_in_date
 from palmgate.access.roles import Role
 from palmgate.courtesy import giving_way
 from palmgate.store.roster import PersonRow
@@ -17,7 +18,7 @@ def sweeping_effects(
     """`changes` has people as they are and as they would be."""
 
     def may_come(person: PersonRow) -> set[str]:
-        in_date = (person.valid_from or date.min) <= today <= (person.valid_until or date.max)
+        in_date = is_in_date(person.valid_from, person.valid_until, today)
         return {"entry"} if in_date and person.suspended_by is None else set()
 
     def limits(person: PersonRow) -> set[str]:

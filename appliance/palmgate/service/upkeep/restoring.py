@@ -62,7 +62,8 @@ def restore_backup(
     state: Path, file: Path, passphrase: str, actor: str, wishes: Wishes | None = None
 ) -> Restored:
     if state_exists(state):
-        _is_healthy(state)  # opening a state of the first release notes what it has withdrawn
+        with suppress(PalmgateError):  # it may be damaged
+            State(state).close()  # opening one of the first release notes what it has withdrawn
     restored = stage_backup(state, file, passphrase, actor, wishes or Wishes())
     finish_replacing(state)
     return restored
