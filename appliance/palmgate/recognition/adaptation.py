@@ -4,8 +4,6 @@ Every test here is against the enrollment prototypes, which never move. So no ch
 can lead a template away from its owner.
 """
 
-import cv2
-
 from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_LAYOUT
 from palmgate.recognition.marks.ink import bare_cells
 from palmgate.recognition.pipeline import Gallery
@@ -18,7 +16,6 @@ MAX_SATURATED = 0.01
 # The weights of the new attempt and of the enrollment prototype in each step. The second keeps a
 # hand from drifting far from its enrollment.
 NEW_SHARE, ENROLLMENT_SHARE = 0.25, 0.15
-KNOWN_COSINE = 0.4  # with the enrollment, over a few cells, at which a line is no new mark
 
 
 def adapted(gallery: Gallery, probe: Probe, key: str) -> dict[str, Floats] | None:
@@ -36,20 +33,11 @@ def adapted(gallery: Gallery, probe: Probe, key: str) -> dict[str, Floats] | Non
         enrolled, windows = model.prototypes[channel.name], view.windows(channel)
         offsets = windows.offsets(enrolled)
         new = PALM_LAYOUT.weighted(windows.at(offsets))
-        # A line that the enrollment lacks may be ink or dirt, and is never learned.
-        is_safe = ((bare.at(offsets) > 0) | _agrees(new, enrolled)) & PALM_LAYOUT.seen(new)
+        # Any strong line may be ink or dirt, also where it follows a crease, so none is learned.
+        is_safe = (bare.at(offsets) > 0) & PALM_LAYOUT.seen(new)
         prototypes[channel.name] = PALM_LAYOUT.weighted(
             NEW_SHARE * (enrolled + PALM_LAYOUT.scaled(new - enrolled, is_safe))
             + ENROLLMENT_SHARE * enrolled
             + (1 - NEW_SHARE - ENROLLMENT_SHARE) * latest.get(channel.name, enrolled)
         )
     return prototypes
-
-
-def _agrees(new: Floats, enrolled: Floats) -> Floats:
-    """Which cells show much the same in both."""
-    both, ours, theirs = (
-        cv2.GaussianBlur(PALM_LAYOUT.joined(product)[0].sum(axis=-1), (0, 0), 1.5)
-        for product in (new * enrolled, new * new, enrolled * enrolled)
-    )
-    return PALM_LAYOUT.split((both > KNOWN_COSINE * (ours * theirs) ** 0.5)[None])
