@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import mahalanobis
 
-from palmgate.recognition.geometry import GATE_LIMIT, POOLED_SD, Gate, measure
+from palmgate.recognition.geometry import GATE_LIMIT, PALM_ROWS, POOLED_SD, Gate, measure
 from palmgate.recognition.pipeline import acquire
+from palmgate.vision.hand import ORIGIN
 from support import ALICE, frame, hand
 
 SIZES = np.linspace(20, 150, 11)
@@ -53,3 +56,16 @@ def test_only_what_is_visible_is_measured():
     assert np.isnan(tips_out_of_frame[PART < 3]).all()
     assert tips_out_of_frame[PART == 3] == pytest.approx(whole[PART == 3], rel=0.04)
     assert np.isnan(measure(hand(ALICE, missing_digit=2).shape)[PART == 1]).all()
+
+
+@pytest.mark.parametrize(
+    ("edge", "width"),
+    [([0, 0, 2, 2, 4, 4, 6, 6, 8], 164), ([0, 8, 2, 12, 6, 0, 12, 2, 0], np.nan)],
+    ids=["slanted", "ragged"],
+)
+def test_a_slanted_edge_is_measured_and_a_ragged_one_is_not(edge, width):
+    shape, middle = hand(ALICE).shape, int(ORIGIN[0])
+    mask = np.zeros_like(shape.mask)
+    for row, further in enumerate(edge, PALM_ROWS[-1]):
+        mask[row, middle - 80 - further : middle + 80] = 1
+    assert measure(replace(shape, mask=mask))[-1] == pytest.approx(width, nan_ok=True)

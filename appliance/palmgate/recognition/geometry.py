@@ -33,7 +33,7 @@ GATE_LIMIT = 3.5  # fingers bent toward the camera put a genuine hand at about 3
 # Where widths are taken, as shares of a finger's length. Pegs stand lower than this.
 STRETCHES = ((0.18, 0.42), (0.42, 0.66))
 MAX_TIP_OFFSET_PX = 3
-MAX_RAGGEDNESS_PX = 1.0  # the median step of an edge from one row to the fourth next
+MAX_RAGGEDNESS_PX = 1.0  # how much a width's change over four rows varies, at the median
 PALM_ROWS = PALM_CORNER[1] + np.array([12, 36])  # below the fingers and above the thumb
 PALM_REACH_PX = int(1.1 * SPAN_PX)
 
@@ -70,7 +70,8 @@ def _finger(mask: Image, tip: Floats, down: Floats, rows: float) -> list[float]:
 def _width(left: Floats, right: Floats, both_seen: Floats) -> float:
     """A median over a stretch, so that a peg or a ring does not count."""
     widths = left + right
-    if both_seen.mean() < 0.8 or median(np.abs(widths[4:] - widths[:-4])) > MAX_RAGGEDNESS_PX:
+    steps = widths[4:] - widths[:-4]  # a steady one is a slanted edge, as toward the thumb
+    if both_seen.mean() < 0.8 or median(np.abs(steps - median(steps))) > MAX_RAGGEDNESS_PX:
         return np.nan
     return float(median(widths[both_seen]))
 
