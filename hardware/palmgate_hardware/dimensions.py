@@ -73,7 +73,7 @@ class Screen(_Table):
 class Generated(_Table):
     px_per_mm: PositiveFloat
     origin_px: Place
-    pegs_mm: tuple[Place, ...]
+    origin_mm: Place
 
 
 class Dimensions(_Table):

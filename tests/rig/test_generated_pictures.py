@@ -1,7 +1,17 @@
-from palmgate_hardware.sim.hands import FRAME_SIZE_PX, ORIGIN_PX, PEGS_MM, PX_PER_MM, empty_platform
+import cv2
+import numpy as np
+
+from palmgate_hardware.dimensions import RIG
+from palmgate_hardware.sim.hands import PX_PER_MM, empty_platform
 
 
-def test_no_change_of_dimensions_moves_the_pictures_that_other_tests_rest_on():
-    assert (FRAME_SIZE_PX, PX_PER_MM, ORIGIN_PX.tolist()) == ((960, 720), 3, [450, 325])
-    assert PEGS_MM.tolist() == [[22.5, -28], [-1.5, -28], [-27, -20], [52, -14], [66, 17]]
-    assert (empty_platform()[283, 590:622, 0] > 100).sum() == 17  # across the fourth peg
+def test_the_simulator_shows_the_rigs_pegs_and_pad():
+    blue = (empty_platform()[..., 0] > 100).astype(np.uint8)
+    _, _, boxes, centers = cv2.connectedComponentsWithStats(blue)
+    widths_mm = boxes[1:, cv2.CC_STAT_WIDTH] / PX_PER_MM
+    order = np.lexsort((centers[1:, 0], widths_mm > 2 * RIG.pegs.diameter_mm))
+    seen_mm = centers[1:][order] / PX_PER_MM * (1, -1)
+    sensors_mm = np.array(RIG.sensors_mm)
+    assert np.allclose(seen_mm - seen_mm[0], sensors_mm - sensors_mm[0], atol=0.5)
+    diameters_mm = [RIG.pegs.diameter_mm] * len(RIG.pegs.places_mm) + [RIG.pad.diameter_mm]
+    assert np.allclose(widths_mm[order], diameters_mm, atol=0.5)

@@ -47,7 +47,7 @@ def test_the_camera_sees_nothing_but_the_platform():
 
 
 def test_the_defaults_and_the_simulator_are_this_rigs():
-    assert len(RIG.sensors_mm) == len(DEFAULTS.gpio.pegs) == len(RIG.generated.pegs_mm)
+    assert len(RIG.sensors_mm) == len(DEFAULTS.gpio.pegs)
     assert DEFAULTS.pegs.needed <= 3  # the pad, and the two pegs that every hand touches
     slope = RIG.lamps.from_middle_mm / (RIG.lamps.height_mm - RIG.view.height_mm)
     assert math.degrees(math.atan(slope)) == pytest.approx(LAMP_DEGREES, abs=1)

@@ -44,4 +44,4 @@ def test_a_view_is_the_same_in_other_light_but_not_once_the_camera_has_moved():
     empty = empty_platform()
     assert all(is_same_view(small(exposed(empty, stops)), small(empty)) for stops in (-1, 0, 1))
     assert not is_same_view(small(np.roll(empty, 24, axis=1)), small(empty))
-    assert not is_same_view(small(empty[:, ::-1]), small(empty))
+    assert not is_same_view(small(empty[::-1, ::-1]), small(empty))

@@ -37,7 +37,7 @@ def test_commissioning_by_touch(state, start_daemon, open_screen, size):
     for x, y in (ORIGIN_PX + PEGS_MM * PX_PER_MM) / FRAME_SIZE_PX * (box["width"], box["height"]):
         picture.tap(position={"x": x, "y": y})
     screen.tap("Set the scale")
-    screen.answer("Millimeters from first to last", "63")
+    screen.answer("Millimeters from first to last", "110")
     screen.inspect("rig-pegs", "mm wide")
 
     screen.double_tap("Next", gap_ms=250)

@@ -18,8 +18,10 @@ PX_PER_MM = RIG.generated.px_per_mm
 FRAME_SIZE_PX = round(RIG.view.along_mm * PX_PER_MM), round(RIG.view.across_mm * PX_PER_MM)
 # Where the anatomy's origin lies on the platform, and the pegs around it.
 ORIGIN_PX = np.array(RIG.generated.origin_px)
-PEGS_MM = np.array(RIG.generated.pegs_mm)
+_SENSORS_MM = (np.array(RIG.sensors_mm) - RIG.generated.origin_mm) * (1, -1)
+PEGS_MM, _PAD_MM = _SENSORS_MM[:-1], _SENSORS_MM[-1]
 _PEG_RADIUS_PX = round(RIG.pegs.diameter_mm / 2 * PX_PER_MM)
+_PAD_RADIUS_PX = round(RIG.pad.diameter_mm / 2 * PX_PER_MM)
 _PEG_BGR = (170, 120, 30)
 _RING_BGR = (175, 190, 200)
 
@@ -173,9 +175,12 @@ def _shading(cover: Frame, rng: np.random.Generator) -> Frame:
 @lru_cache(maxsize=4)
 def _platform(level: int, pegs: bool) -> Frame:
     platform = np.full((*FRAME_SIZE_PX[::-1], 3), level, np.float32)
-    for x, y in (ORIGIN_PX + PEGS_MM * PX_PER_MM).astype(int) if pegs else ():
-        cv2.circle(platform, (x, y), _PEG_RADIUS_PX, _PEG_BGR, cv2.FILLED)
-        cv2.circle(platform, (x - 2, y - 2), 2, (240, 220, 190), cv2.FILLED)
+    if pegs:
+        x, y = (ORIGIN_PX + _PAD_MM * PX_PER_MM).astype(int)
+        cv2.circle(platform, (x, y), _PAD_RADIUS_PX, _PEG_BGR, cv2.FILLED)
+        for x, y in (ORIGIN_PX + PEGS_MM * PX_PER_MM).astype(int):
+            cv2.circle(platform, (x, y), _PEG_RADIUS_PX, _PEG_BGR, cv2.FILLED)
+            cv2.circle(platform, (x - 2, y - 2), 2, (240, 220, 190), cv2.FILLED)
     return cv2.GaussianBlur(platform, (0, 0), 0.8)
 
 

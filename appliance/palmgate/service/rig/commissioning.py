@@ -1,6 +1,5 @@
 """Commissioning, step by step. Nothing is stored before `save`."""
 
-import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -138,7 +137,6 @@ class Commissioning:
         door_open = self._door.state.open
         self._door_states.add(door_open)
         lighting, settings = self._lighting, self._site.settings
-        drawn_pegs = RIG.generated.pegs_mm if self._camera.setup.simulate else RIG.pegs.places_mm
         warnings = {"light": self._light_warnings, "pegs": self._view_warnings()}
         return CommissioningView(
             focus=self._focus,
@@ -149,7 +147,7 @@ class Commissioning:
             light=LightView.of(lighting) if lighting else None,
             has_background=self._empty_view is not None,
             pegs=self._pegs,
-            pegs_apart_mm=round(math.dist(drawn_pegs[0], drawn_pegs[-1])),
+            pegs_apart_mm=round(RIG.pegs.first_to_last_mm),
             view_width_mm=self._view_width_mm,
             pegs_touched=touched,
             pegs_tested=[len(states) == 2 for states in self._peg_states],
