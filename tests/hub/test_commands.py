@@ -67,6 +67,9 @@ def test_from_one_kiosk_to_a_site_by_command(state, tmp_path, start_daemon):
         finally:
             hub.kill()
     wait_until(lambda: not is_running(nats))
+    stopped = {each["check"]: each["fix"] for each in lines(at_hub("doctor", "--json"))}
+    assert "start palmgate-hub" in stopped["daemon"]
+    assert not stopped.keys() & {"camera", "door", "pins", "relay safety"}
 
 
 def test_a_running_kiosk_becomes_the_hub_and_another_joins_it(state, tmp_path, start_daemon):

@@ -83,6 +83,7 @@ class Membership(BaseModel):
 
 
 HUB = Fact[HubIdentity]("hub", HubIdentity)
+SERVED_WITHOUT_DOOR = Fact[bool]("served without a door", bool)  # by the latest daemon
 MEMBERSHIP = Fact[Membership]("membership", Membership)
 PEPPERS = Fact[str]("peppers", str)  # sealed
 KEY_CHECK = Fact[str]("key check", str)  # derived from the master key, to know a wrong one

@@ -70,10 +70,12 @@ def _findings(invocation: Invocation) -> Iterator[Finding]:
     if has_door:
         yield from relay_safety(settings, BOOT_FOLDER / CONFIG_FILE, _outputs_persist(settings))
     if not is_running:  # or the daemon has the devices, and has spoken for them
-        fix = "run `sudo systemctl start palmgate`; `journalctl -u palmgate` says why it stopped"
+        unit = "palmgate" if has_door else "palmgate-hub"
+        fix = f"run `sudo systemctl start {unit}`; `journalctl -u {unit}` says why it stopped"
         yield Finding("daemon", Verdict.WARNING, "it is not running", fix)
-        yield _pins(settings)
-        yield _camera(settings)
+        if has_door:
+            yield _pins(settings)
+            yield _camera(settings)
 
 
 def _outputs_persist(settings: Settings) -> bool | None:

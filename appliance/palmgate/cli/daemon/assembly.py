@@ -31,6 +31,7 @@ from palmgate.service.upkeep.chores import doing_chores
 from palmgate.service.upkeep.upgrading import log_outcome
 from palmgate.store import facts
 from palmgate.store.audit import Event
+from palmgate.store.database import DatabaseError
 from palmgate.store.files import StateError
 from palmgate.store.state import State
 from palmgate.web.app import hub_app, kiosk_app, remote_app
@@ -79,6 +80,7 @@ def run_until(
             listener = stack.enter_context(_listen(LOOPBACK, port))
             state = stack.enter_context(closing(State(invocation.state)))
             site, loops = assemble(stack, invocation, state, listener)
+            _remember_whether_it_has_a_door(site)
             gc.freeze()  # a full collection would stop every thread for as long as a placement
             port = listener.getsockname()[1]
             if is_first:
@@ -92,6 +94,13 @@ def run_until(
             if runtime_folder():  # systemd starts it again, and its watchdog allows no gap
                 notify("STOPPING=1")
                 stopping.set()
+
+
+def _remember_whether_it_has_a_door(site: Site) -> None:
+    """So that `doctor` asks no camera and pins of a hub that has stopped."""
+    if bool(site.state.facts.get(facts.SERVED_WITHOUT_DOOR)) != (site.door is None):
+        with suppress(DatabaseError):
+            site.state.facts.set(facts.SERVED_WITHOUT_DOOR, site.door is None)
 
 
 def with_door(

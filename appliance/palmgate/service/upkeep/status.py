@@ -38,7 +38,7 @@ class Status:
     warnings: dict[str, str]  # by part
     held_until: datetime | None
     door: str
-    is_hub_without_door: bool  # known only while it runs
+    is_hub_without_door: bool
 
 
 def _rig_warnings(site: Site) -> dict[str, str]:
@@ -214,9 +214,9 @@ def status(site: Site) -> Status:
     people, hands = site.state.roster.count(), site.state.hand_list.count()
     warnings |= _rig_warnings(site) | _card_warnings(site) | _matching_warnings(site, hands)
     warnings |= _admin_warnings(site) | _impossible_cards(site) | _sharing_warnings(site)
-    is_hub_without_door = site.door is None and bool(site.hub and site.hub.carrier)
+    is_doorless = site.door is None and site.state.facts.get(facts.SERVED_WITHOUT_DOOR)
     return Status(
-        running=site.door is not None or is_hub_without_door,
+        running=site.door is not None or bool(site.hub and site.hub.carrier),
         mode=site.mode,
         enforces_liveness=site.enforces_liveness,
         lockdown=site.in_lockdown,
@@ -230,5 +230,5 @@ def status(site: Site) -> Status:
         warnings=warnings,
         held_until=held.until if (held := site.door and site.door.held_open) else None,
         door=site.this_door.name,
-        is_hub_without_door=is_hub_without_door,
+        is_hub_without_door=bool(site.hub and is_doorless),
     )
