@@ -176,13 +176,13 @@ def test_passback_and_who_is_inside_span_doors_and_fail_open(hub):
     wait_until(lambda: side.site.knows_passages)
     uuid = people.get_person(hub.site, "1").uuid
     assert front.admits("1:1")
-    wait_until(lambda: side.site.passages.latest(uuid))
+    wait_until(lambda: side.site.door.passages.latest(uuid))
     assert not side.admits("1:1")
     assert [(each.name, each.door_in) for each in visits.inside(hub.site, None)] == [
         ("Ada", "front")
     ]
     assert way_out.admits("1:1")
-    wait_until(lambda: side.site.passages.latest(uuid).way == "out")
+    wait_until(lambda: side.site.door.passages.latest(uuid).way == "out")
     assert (visits.inside(hub.site, None), side.admits("1:1"), side.admits("1:1")) == (
         [],
         True,

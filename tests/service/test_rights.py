@@ -209,7 +209,7 @@ def test_in_before_out_and_who_is_inside(site, entrance, clock):
     assert entrance.present_hand(reading(frame(ALICE))).outcome == "accept"
     came = clock.time
     clock.advance(hours=2)
-    site.passages = type(site.passages)()  # as after a restart
+    site.door.passages = type(site.door.passages)()  # as after a restart
     site.load_passages()
     assert entrance.present_hand(reading(frame(ALICE))).reason == "passback"
     assert [(each.name, each.start) for each in visits.inside(site, None)] == [("Alice", came)]
@@ -221,6 +221,27 @@ def test_in_before_out_and_who_is_inside(site, entrance, clock):
     assert (visit.id, visit.start, visit.end) == ("007", came, clock.time)
     edit(site, valid_until=None)
     assert entrance.present_hand(reading(frame(ALICE))).outcome == "accept"
+
+
+@pytest.mark.parametrize("page_length", [1, 3, 100])
+def test_each_visit_is_exported_once_however_the_days_are_paged(
+    site, entrance, clock, monkeypatch, page_length
+):
+    monkeypatch.setattr(visits, "PAGE_LENGTH", page_length)
+    configure(site, cards={"way": "out"})
+    stays = []
+    for _ in range(5):  # some of these pass midnight
+        came = clock.time
+        entrance.present_hand(reading(frame(ALICE)))
+        clock.advance(hours=9)
+        card(entrance)
+        stays.append((came, clock.time))
+        clock.advance(hours=8)
+    found = visits.all_visits(lambda day: visits.next_visits(site, day, None), None)
+    assert [(visit.start, visit.end) for visit in found] == stays
+    day = stays[1][0].date()
+    found = visits.all_visits(lambda since: visits.next_visits(site, since, day), day)
+    assert [visit.start for visit in found] == [came for came, _ in stays if came.date() == day]
 
 
 def test_in_before_out_without_a_way_out_shuts_nobody_out(site, entrance):

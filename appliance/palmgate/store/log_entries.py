@@ -74,15 +74,17 @@ class LogEntries:
         }
         uuids = self._people(wanted)
         # A "+" keeps SQLite from an index by which it would have to sort much of the log.
+        is_narrow = uuids is not None or (wanted.since and wanted.until)
         if wanted.events:
-            is_narrow = uuids is not None or (wanted.since and wanted.until)
             is_selective = len(wanted.events) == 1 and not is_narrow
             tests[_among("event" if is_selective else "+event", wanted.events)] = wanted.events
         if spans := wanted.utc_spans:
             either = (_IN_SPAN.format("AND" if first <= last else "OR") for first, last in spans)
             tests[f"({' OR '.join(either)})"] = list(chain.from_iterable(spans))
         if wanted.doors:
-            tests[_among("coalesce(door, '')", wanted.doors)] = wanted.doors
+            is_selective = len(wanted.doors) == 1 and all(wanted.doors) and not is_narrow
+            column = "door" if is_selective else "coalesce(door, '')"
+            tests[_among(column, wanted.doors)] = wanted.doors
         if uuids is not None:
             column = "person_uuid" if len(uuids) <= FEW_PEOPLE else "+person_uuid"
             tests[f"{column} IN (SELECT value FROM json_each(?))"] = [json.dumps(uuids)]
@@ -109,9 +111,10 @@ class LogEntries:
             *(seq, Event.PASSBACK_RESET, count),
         )
 
-    def first_passage_from(self, since: datetime) -> datetime | None:
-        query = "SELECT at FROM log WHERE at >= ? AND way NOTNULL ORDER BY at LIMIT 1"
-        found = self._database.execute(query, stored_time(since))
+    def passage_from(self, since: datetime, skipped: int = 0) -> datetime | None:
+        """The time of the first passage from then on, or of a later one."""
+        query = "SELECT at FROM log WHERE at >= ? AND way NOTNULL ORDER BY at LIMIT 1 OFFSET ?"
+        found = self._database.execute(query, stored_time(since), skipped)
         return datetime.fromisoformat(found[0][0]) if found else None
 
     def last_id_of(self, person_uuid: str) -> str | None:

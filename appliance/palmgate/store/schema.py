@@ -1,6 +1,7 @@
 """The schema. Every change to it needs a migration in `palmgate_migrations`."""
 
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 from sqlalchemy import (
     JSON,
@@ -24,7 +25,12 @@ BY_CLASH = "clash"  # until an admin of the hub has settled it
 
 
 def stored_time(at: datetime) -> str:
-    return at.astimezone(UTC).isoformat(timespec="milliseconds")
+    return _time_text(at.astimezone(UTC))
+
+
+@lru_cache(maxsize=1)  # everything in an import has the same time
+def _time_text(utc: datetime) -> str:
+    return utc.isoformat(timespec="milliseconds")
 
 
 def search_key(name: str, person_id: str) -> str:
@@ -173,6 +179,7 @@ class SealedPart(Base):
 
 class LogEntry(Base):
     __tablename__ = "log"
+    __table_args__ = (Index("ix_log_door", "door", sqlite_where=text("door IS NOT NULL")),)
 
     seq: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     at: Mapped[datetime] = mapped_column(index=True)

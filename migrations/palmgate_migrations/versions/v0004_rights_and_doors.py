@@ -85,6 +85,7 @@ def _log() -> None:
     op.execute("DROP TABLE holders")
     op.create_index("ix_log_person_uuid", "log", ["person_uuid"])
     op.create_index("ix_log_event", "log", ["event"])
+    op.create_index("ix_log_door", "log", ["door"], sqlite_where=sa.text("door IS NOT NULL"))
 
 
 def _sources() -> None:

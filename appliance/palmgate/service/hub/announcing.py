@@ -6,7 +6,6 @@ from contextlib import suppress
 from nats.aio.client import Client
 from nats.js.errors import NotFoundError
 
-from palmgate.access.passback import Passage
 from palmgate.service.hub.answering import passage_list
 from palmgate.service.hub.identity import signing_key, the_hub
 from palmgate.service.hub.members import Members
@@ -58,7 +57,7 @@ class Announcer:
         site = self._site
         while rows := site.state.log.passages_after(self._passages_seq, PASSAGES_AT_ONCE):
             news, self._passages_seq = passage_list([row[1:] for row in rows]), rows[-1][0]
-            for uuid, way, at in news.passages if site.wants_passback else ():
-                site.passages.add(uuid, Passage(way, at))
+            if site.door and site.wants_passback:
+                site.door.passages.learn(news.passages)
             if any(each.report.wants_passages for each in the_hub(site).contacts.values()):
                 await self._client.publish(self._subjects.of("passages"), signed(self._key, news))

@@ -32,14 +32,16 @@ class Proof:
         return "hand" in self.means
 
 
-def denial_of(site: Site, person: Entrant, way: Way, *, with_hand: bool) -> Denial | None:
+def denial_of(
+    site: Site, door: Door, person: Entrant, way: Way, *, with_hand: bool
+) -> Denial | None:
     """Why they may not pass now, or None if they may."""
     now = site.circumstances()
     if denial := refusal(person.rights, now, with_hand=with_hand, way=way):
         return denial
     if way is Way.OUT or not site.knows_passages:
         return None
-    rules, last = site.settings.passback, site.passages.latest(person.uuid)
+    rules, last = site.settings.passback, door.passages.latest(person.uuid)
     until_they_leave = rules.in_before_out and can_see_leaving(site, site.settings)
     blocked_for = site.longest_visit if until_they_leave else timedelta(minutes=rules.minutes)
     return Denial.PASSBACK if is_passback(last, now.moment.wall, blocked_for) else None
@@ -57,7 +59,7 @@ def record_admission(site: Site, door: Door, person: Entrant, proof: Proof) -> N
     event = Event.PASSED if door.panel else Event.TRIAL if door.is_trial else Event.GRANTED
     entry = site.journal.entry(event, ACTOR, person, MEANS_JOINT.join(proof.means), proof.score)
     entry = replace(entry, way=proof.way, took_s=proof.took_s)
-    site.passages.put(person.uuid, Passage(proof.way, entry.at))
+    door.passages.put(person.uuid, Passage(proof.way, entry.at))
     if door.panel:
         door.panel.send(person.card, entry)  # which is logged once the panel has fetched it
     site.journal.record(*[entry] * (door.panel is None), **writes)
@@ -65,9 +67,9 @@ def record_admission(site: Site, door: Door, person: Entrant, proof: Proof) -> N
         begin_open_hours(site, door, person)
 
 
-def record_denial(site: Site, person: Entrant, denial: Denial, proof: Proof) -> None:
+def record_denial(site: Site, door: Door, person: Entrant, denial: Denial, proof: Proof) -> None:
     """Log the denial. At a way out it counts as leaving, since the exit opens without us."""
     entry = site.journal.entry(Event.DENIED, ACTOR, person, str(denial), proof.score)
     if has_left := proof.way is Way.OUT:
-        site.passages.put(person.uuid, Passage(Way.OUT, entry.at))
+        door.passages.put(person.uuid, Passage(Way.OUT, entry.at))
     site.journal.record(replace(entry, way=Way.OUT if has_left else None, took_s=proof.took_s))

@@ -185,7 +185,7 @@ class Entrance:
         site, way = self.site, self._way(at_reader=True)
         clean = partial(clean_card, site_bits=site.settings.cards.bits)
         person = site.state.entrants.find("card", _cleaned(clean, card))
-        denial = denial_of(site, person, way, with_hand=False) if person else Denial.UNKNOWN_CARD
+        denial = person and denial_of(site, self.door, person, way, with_hand=False)
         if person and (denial in (None, Denial.PASSBACK) or self.reader_is_apart):
             self._interrupt(way)
             return self._decide(person, ("card",), way)
@@ -245,9 +245,9 @@ class Entrance:
     ) -> Attempt:
         site, panel = self.site, self.door.panel
         proof = Proof(means, way, match.score, match.took_s) if match else Proof(means, way)
-        denial = denial_of(site, person, way, with_hand=proof.has_hand)
+        denial = denial_of(site, self.door, person, way, with_hand=proof.has_hand)
         if denial := denial or (panel.refusal(person.card) if panel else None):
-            record_denial(site, person, denial, proof)
+            record_denial(site, self.door, person, denial, proof)
             return Attempt(Result.REJECT, reason=str(denial))
         if self.door.drives_lock:
             self.door.relay.unlock(site.settings.door.unlock_s + person.extra_unlock_s)
@@ -260,7 +260,11 @@ class Entrance:
         self.cancel()
         way = self._way(at_reader=False)
         # Log a certain denial now, but still ask for the hand, or the screen would show who exists.
-        if denial := denial_of(self.site, person, way, with_hand=True) if person else None:
+        if (
+            denial := denial_of(self.site, self.door, person, way, with_hand=True)
+            if person
+            else None
+        ):
             self._deny(person, denial)
         uuid = person.uuid if person else None
         self._progress = Progress(uuid, (means,), *self._span(), is_refused=bool(denial))

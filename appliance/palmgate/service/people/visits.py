@@ -8,12 +8,14 @@ from operator import attrgetter
 from palmgate.access.passback import Passage
 from palmgate.access.people import folded
 from palmgate.access.policy import Way
+from palmgate.courtesy import giving_way
 from palmgate.errors import PalmgateError
 from palmgate.phrases import say
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
 
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 2), date(9000, 1, 1)  # far from the calendar's ends
+PAGE_LENGTH = 20_000  # passages
 
 
 @dataclass(slots=True)
@@ -33,8 +35,8 @@ visit_cells = attrgetter(*VISIT_COLUMNS)
 
 
 @dataclass(frozen=True)
-class DayOfVisits:
-    day: date
+class DaysOfVisits:
+    last_day: date
     visits: list[Visit]
 
 
@@ -51,27 +53,30 @@ def inside(site: Site, at: datetime | None) -> list[Visit]:
     return sorted(present, key=lambda visit: folded(visit.name or visit.id))
 
 
-def next_visits(site: Site, since: date | None, until: date | None) -> DayOfVisits | None:
-    """The visits of the first day, between these two, on which anyone passed a door."""
+def next_visits(site: Site, since: date | None, until: date | None) -> DaysOfVisits | None:
+    """The visits of the next whole days between these two: as many days as fill a page."""
     zone, first_day = (
         site.settings.site.time_zone,
         min(max(since or date.min, _FIRST_DAY), _LAST_DAY),
     )
     site.journal.flush()
-    first = site.state.log.first_passage_from(datetime.combine(first_day, time.min, zone))
+    first = site.state.log.passage_from(datetime.combine(first_day, time.min, zone))
     if first is None or (day := first.astimezone(zone).date()) > (until or date.max):
         return None
-    start, end = (datetime.combine(day, each, zone) for each in (time.min, time.max))
+    last = site.state.log.passage_from(first, PAGE_LENGTH)
+    last_day = min(last.astimezone(zone).date() if last else _LAST_DAY, until or date.max)
+    start, end = datetime.combine(day, time.min, zone), datetime.combine(last_day, time.max, zone)
     around = _visits(site, start - site.longest_visit, end + site.longest_visit)
-    return DayOfVisits(day, [v for _, v in around if (at := v.start or v.end) and at.date() == day])
+    within = [v for _, v in around if (at := v.start or v.end) and day <= at.date() <= last_day]
+    return DaysOfVisits(last_day, within)
 
 
 def all_visits(
-    read_day: Callable[[date | None], DayOfVisits | None], since: date | None
+    read_days: Callable[[date | None], DaysOfVisits | None], since: date | None
 ) -> Iterator[Visit]:
-    while found := read_day(since):
+    while (since or date.min) <= _LAST_DAY and (found := read_days(since)):
         yield from found.visits
-        since = found.day + timedelta(1)
+        since = found.last_day + timedelta(1)
 
 
 def reset_passback(site: Site, person_id: str | None, actor: str) -> None:
@@ -79,7 +84,8 @@ def reset_passback(site: Site, person_id: str | None, actor: str) -> None:
     with site.state.records() as records:
         person = None if person_id is None else records.find_person(person_id)
     entry = site.journal.entry(Event.PASSBACK_RESET, actor, person)
-    site.passages.put(entry.person_uuid, Passage(Way.OUT, entry.at))
+    if site.door:
+        site.door.passages.put(entry.person_uuid, Passage(Way.OUT, entry.at))
     site.journal.record(entry)
 
 
@@ -87,7 +93,7 @@ def _visits(site: Site, since: datetime, until: datetime) -> list[tuple[str, Vis
     """The visits in this span, each with its person's UUID, in the order that they began."""
     site.journal.flush()
     zone, visits, latest = site.settings.site.time_zone, [], dict[str, Visit]()
-    for row in site.state.log.passages(since, until):
+    for row in giving_way(site.state.log.passages(since, until)):
         if row.way is None:
             continue
         at, door = datetime.fromisoformat(row.at).astimezone(zone), row.door or site.this_door.name

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from palmgate.access.cards import Card
 from palmgate.service.site.panel import Panel
+from palmgate.service.site.passages import Passages
 from palmgate_hardware.host import Host
 
 CATCH_S = 2.0  # an admin who stops asking no longer keeps cards from the door
@@ -59,6 +60,7 @@ class Door:
     cards: CardCatcher | None = None  # if there is a reader
     is_trial: bool = False  # it judges and logs, and never unlocks
     lens_is_dirty: bool = False
+    passages: Passages = field(default_factory=Passages)
     # Why it stands unlocked. A restart forgets both, and so never works the relay.
     open_window: OpenWindow | None = None
     held_open: HeldOpen | None = None

@@ -1,6 +1,7 @@
 """Each person's latest passage of any door, in memory for the anti-passback."""
 
 import threading
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from palmgate.access.passback import Passage
@@ -14,10 +15,15 @@ class Passages:
         self._latest: dict[str, Passage] = {}
 
     def load(self, log: LogEntries, now: datetime, span: timedelta) -> None:
-        for row in log.passages(now - span, now + span):
-            self.add(
-                row.person_uuid, Passage(Way(row.way or Way.OUT), datetime.fromisoformat(row.at))
-            )
+        self.learn(
+            (row.person_uuid, Way(row.way or Way.OUT), datetime.fromisoformat(row.at))
+            for row in log.passages(now - span, now + span)
+        )
+
+    def learn(self, passages: Iterable[tuple[str | None, Way, datetime]]) -> None:
+        """Note passages that come from the log or from other doors, in any order."""
+        for person_uuid, way, at in passages:
+            self._add(person_uuid, Passage(way, at))
 
     def latest(self, person_uuid: str) -> Passage | None:
         return self._latest.get(person_uuid)
@@ -30,7 +36,7 @@ class Passages:
             else:
                 self._latest[person_uuid] = passage
 
-    def add(self, person_uuid: str | None, passage: Passage) -> None:
+    def _add(self, person_uuid: str | None, passage: Passage) -> None:
         """Note a passage, unless a later one is known. `None` resets everyone."""
         with self._lock:
             if person_uuid is None:

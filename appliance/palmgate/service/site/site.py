@@ -18,7 +18,6 @@ from palmgate.service.site.hub_link import HubLink
 from palmgate.service.site.hub_state import HubState
 from palmgate.service.site.journal import Journal
 from palmgate.service.site.panel import Panel
-from palmgate.service.site.passages import Passages
 from palmgate.service.site.score_history import ScoreHistory
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store import facts
@@ -55,7 +54,6 @@ class Site:
         self.link = HubLink(membership) if membership else None  # on a door of a hub
         self.hub = HubState(hub) if hub else None  # on the hub itself
         self.restart = threading.Event()  # asks the daemon to open the state anew
-        self.passages = Passages()
         self.load_passages()
         self.stopping = threading.Event()  # long chores look at it
         # docs/architecture.md gives the order of the locks.
@@ -126,7 +124,7 @@ class Site:
 
     def load_passages(self) -> None:
         if self.door and self.wants_passback:
-            self.passages.load(self.state.log, self.clock.now().wall, self.longest_visit)
+            self.door.passages.load(self.state.log, self.clock.now().wall, self.longest_visit)
 
     def local_time(self) -> datetime:
         """The earliest that it can be, which is what people's validity goes by."""

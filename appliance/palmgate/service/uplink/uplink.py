@@ -8,7 +8,6 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from palmgate.access.passback import Passage
 from palmgate.errors import PalmgateError
 from palmgate.phrases import say
 from palmgate.service.control.wire import call_to_wire, from_wire, hints
@@ -92,8 +91,8 @@ class Uplink:
         return self._withdrawals.take_old_notice(notice, self._link.membership.cursor)
 
     def on_passages(self, news: messages.PassageList) -> None:
-        for uuid, way, at in news.passages:
-            self._site.passages.add(uuid, Passage(way, at))
+        if door := self._site.door:
+            door.passages.learn(news.passages)
 
     def on_order(self, order: messages.Order) -> None:
         if self._site.clock.system.uptime_s() > order.expires_uptime_s:

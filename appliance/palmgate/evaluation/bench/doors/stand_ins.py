@@ -122,9 +122,10 @@ def _end_with_parent() -> None:
 
 def _admits(site: Site, card: str) -> bool:
     """As the entrance decides it, without the relay and the log's entry."""
+    assert site.door
     with site.decision_lock:
         person = site.state.entrants.find("card", card)
-        return bool(person and not denial_of(site, person, Way.IN, with_hand=False))
+        return bool(person and not denial_of(site, site.door, person, Way.IN, with_hand=False))
 
 
 def _refuses(site: Site, card: str) -> bool:
