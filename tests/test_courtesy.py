@@ -29,3 +29,10 @@ def test_neither_the_visitors_own_work_nor_short_work_waits(waits):
         work(100)
         elsewhere.submit(work, 5).result()
     assert waits == []
+
+
+def test_a_long_collection_is_emptied_in_steps(waits):
+    rows, by_number = [*range(64)], dict.fromkeys(range(64))
+    with ThreadPoolExecutor() as elsewhere, courtesy.visitor_first():
+        elsewhere.submit(courtesy.discard, rows, by_number).result()
+    assert (rows, by_number, len(waits)) == ([], {}, 4)

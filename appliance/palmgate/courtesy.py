@@ -4,14 +4,18 @@ A busy Python thread slows every other one many times over, since each must wait
 interpreter's lock after every call into NumPy. That lock is the process's, and so this is too.
 """
 
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 MAX_WAIT_S = 1.0  # at a time, so that a hung camera cannot stop the administration
 STRIDE = 32
+# How long a thread may keep the interpreter from another. The short turn spares the door while
+# long work is on its way to the next pause.
+USUAL_TURN_S, SHORT_TURN_S = sys.getswitchinterval(), 0.00002
 
 Item = TypeVar("Item")
 _door_is_idle = threading.Event()
@@ -46,6 +50,7 @@ def _count_visitors(change: int) -> None:
     with _count_lock:
         _visitors += change
         _door_is_idle.clear() if _visitors else _door_is_idle.set()
+        sys.setswitchinterval(SHORT_TURN_S if _visitors else USUAL_TURN_S)
 
 
 def give_way() -> None:
@@ -62,3 +67,11 @@ def giving_way(steps: Iterable[Item]) -> Iterator[Item]:
         if number % STRIDE == 0:
             give_way()
         yield step
+
+
+def discard(*collections: list[Any] | dict[Any, Any]) -> None:
+    """Empty these in steps. Freeing a long one at once would stop every thread meanwhile."""
+    for collection in collections:
+        drop = collection.pop if isinstance(collection, list) else collection.popitem
+        for _ in giving_way(range(len(collection))):
+            drop()

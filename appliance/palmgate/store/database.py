@@ -2,6 +2,9 @@
 
 One connection does all the writing, for whichever thread holds `lock`. A second only reads, so
 that the door need not wait while a long transaction is being prepared.
+
+Commits use SQLite's rollback journal, which keeps no deleted row afterwards, but shuts the reader
+out while it writes. So a large change uses a write-ahead log instead, and then removes it.
 """
 
 import os
@@ -10,7 +13,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,6 +27,7 @@ from palmgate.phrases import say
 from palmgate.store.files import StateError, open_private
 
 DATABASE_FILE = "palmgate.db"
+COMPANION_SUFFIXES = ("-journal", "-wal", "-shm")  # a crash may leave these, with data in them
 RECOVERY = say(
     "recovery",
     "run `palmgate recover` for the latest snapshot, or `palmgate restore FILE` for a backup",
@@ -44,11 +48,15 @@ class Database:
         # SQLite gives its journal the same mode and owner, and only reads what it cannot write.
         os.close(open_private(file, os.O_RDONLY))
         self.lock, self._reader_lock = threading.RLock(), threading.Lock()
+        self._patience_s = PATIENCE_S
         with _explained(file):
             self._driver, self._reader = connect(file), connect(file)
             # Changes stay in memory until the commit. Spilling them would lock the reader out.
             self._driver.execute("PRAGMA cache_spill = OFF")
             self._driver.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+            self._has_leftover_log = self.execute("PRAGMA journal_mode") == [("wal",)]
+        with suppress(DatabaseError):  # on a full disk it can still be read
+            self._fold_leftover_log()
         self.check()
         self._engine = create_engine(
             "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
@@ -106,6 +114,43 @@ class Database:
             session.connection()  # begins now, so that `execute` is part of it from the start
             yield session
 
+    @contextmanager
+    def held_for_long(self) -> Iterator[None]:
+        """Take the lock for seconds. The door then queues its writes without waiting for it."""
+        with self.lock:
+            self._patience_s = 0
+            try:
+                yield
+            finally:
+                self._patience_s = PATIENCE_S
+
+    @contextmanager
+    def large_change(self) -> Iterator[None]:
+        """Wrap a large transaction in this, and the door can read even during its commit."""
+        with self.lock:
+            give_way()
+            self.execute("PRAGMA journal_mode = WAL")
+            try:
+                yield
+            finally:
+                self._has_leftover_log = True
+                with suppress(DatabaseError):  # the change stands, and the next write tries again
+                    self._fold_leftover_log()
+
+    def _fold_leftover_log(self) -> None:
+        """Move what a write-ahead log holds into the database, and remove the log."""
+        if not self._has_leftover_log:
+            return
+        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the slow part, which stops no reader
+        give_way()
+        with _explained(self.file), self._reader_lock:
+            self._reader.close()  # only the last connection can leave that mode
+            try:
+                self._driver.execute("PRAGMA journal_mode = DELETE")
+            finally:
+                self._reader = connect(self.file)
+        self._has_leftover_log = False
+
     def read(self, query: str, *parameters: object) -> list[Any]:
         """Query what has been committed. For quick queries only, since a commit waits for them."""
         with _explained(self.file), self._reader_lock:
@@ -114,7 +159,7 @@ class Database:
     @contextmanager
     def if_free(self, *, patient: bool = False) -> Iterator[bool]:
         """Whether a transaction can begin now. If so, nobody else can begin one meanwhile."""
-        is_held = self.lock.acquire(timeout=-1 if patient else PATIENCE_S)
+        is_held = self.lock.acquire(timeout=-1 if patient else self._patience_s)
         try:
             yield is_held and not self._driver.in_transaction
         finally:
@@ -134,6 +179,7 @@ class Database:
     def transaction(self) -> Iterator[None]:
         """A transaction for `execute` and `execute_many` alone, much cheaper than a session."""
         with _explained(self.file), self.lock, self._driver:
+            self._fold_leftover_log()
             self._driver.execute("BEGIN")
             yield
 
@@ -168,6 +214,8 @@ class Database:
     @contextmanager
     def _in_place(self) -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
         """The database itself, for a full or read-only disk. Raises if it changes meanwhile."""
+        with self.lock:
+            self._fold_leftover_log()
         with closing(connect(self.file)) as reader, self.file.open("rb") as content:
             with _explained(self.file), self.lock:
                 version = reader.execute("PRAGMA data_version").fetchone()
@@ -192,6 +240,7 @@ class Database:
             self.lock.acquire()
 
         with self.lock:
+            self._fold_leftover_log()
             self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
         with _explained(self.file):  # a damaged copy means a damaged original
             check_integrity(copy)
@@ -218,7 +267,6 @@ class Database:
 
 def connect(file: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
-    # The rollback journal, unlike a write-ahead log, keeps no deleted row after a commit.
     for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
     return connection

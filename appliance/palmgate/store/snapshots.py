@@ -7,7 +7,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from palmgate.phrases import say
-from palmgate.store.database import Database, DatabaseError, check_integrity, connect
+from palmgate.store.database import (
+    COMPANION_SUFFIXES,
+    Database,
+    DatabaseError,
+    check_integrity,
+    connect,
+)
 from palmgate.store.files import make_private_folder, shred, sync
 from palmgate.store.replacing import PREVIOUS_FOLDER
 
@@ -92,4 +98,5 @@ class Snapshots:
                             say("copy_failed", "{copy}: {cause}", copy=copy, cause=error)
                         ) from error
                     copy.unlink()  # a damaged copy cannot be cleaned, so it must go
-                    copy.with_name(f"{copy.name}-journal").unlink(missing_ok=True)
+                    for suffix in COMPANION_SUFFIXES:
+                        copy.with_name(copy.name + suffix).unlink(missing_ok=True)

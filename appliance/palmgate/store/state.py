@@ -123,6 +123,13 @@ class State:
             yield Records(session)
 
     @contextmanager
+    def rehearsal(self) -> Iterator[Records]:
+        """A transaction whose changes are always dropped."""
+        with self.database.session() as session:
+            yield Records(session)
+            session.rollback()
+
+    @contextmanager
     def change(self, *happenings: Happening, after_seq: int = 0) -> Iterator[Change]:
         with self.database.lock:
             link: Link | None = None
@@ -133,7 +140,7 @@ class State:
                     rows = map(Happening.fields, change.happenings)
                     link = self.audit.append(self.database, rows, after_seq)
                 if len(change.happenings) > LARGE_CHANGE:
-                    give_way()  # the commit shuts the door's reading out for a moment
+                    give_way()  # the commit may shut the door's reading out for a moment
             self.withdrawals.commit(change.withdrawn)
             self._advance(link)
 

@@ -21,6 +21,7 @@ from sqlalchemy.orm import Session
 from palmgate.access.changes import FIELD_NAMES, described
 from palmgate.access.policy import EVERY_DOOR, Grants
 from palmgate.access.validity import Limit, ends_at, starts_at
+from palmgate.courtesy import giving_way
 from palmgate.phrases import joined, say
 from palmgate.store.files import write_private
 from palmgate.store.keys import Keyring
@@ -140,7 +141,7 @@ class Withdrawals:
                 yield partial(self._note, new.uuid, name, before, after)
 
     def commit(self, steps: list[Step]) -> None:
-        for step in steps:
+        for step in giving_way(steps):
             step()
         self._is_unsaved |= bool(steps)
         self.save()

@@ -33,7 +33,7 @@ from palmgate.service.control.wire import (
     error_to_wire,
     from_wire,
     hints,
-    to_wire,
+    to_json,
 )
 from palmgate.service.site.forwarding import AT_THE_HUB
 from palmgate.service.site.loops import Loops
@@ -130,22 +130,21 @@ class ControlServer:
                 return
             line.work()
             with _beating(line):
-                answer = json.dumps(self._answer(request, files)).encode()
+                answer = self._answer(request, files)
             line.sendall(answer)
 
-    def _answer(self, message: bytes, files: Sequence[BinaryIO]) -> dict[str, Any]:
+    def _answer(self, message: bytes, files: Sequence[BinaryIO]) -> bytes:
         try:
             request = json.loads(message)
             function = self._functions[request["function"]]
             result = function(self._site, **call_from_wire(function, request["with"], files))
-            return {"result": to_wire(hints(function)["return"], result)}
+            return b'{"result": %b}' % to_json(hints(function)["return"], result)
         except (PalmgateError, DeviceError, OSError) as error:
-            return error_to_wire(error)
+            failure: Exception = error
         except Exception as error:
             logger.exception("a command failed")
-            return error_to_wire(
-                DaemonError(f"the daemon could not do that ({error!r}): see its output")
-            )
+            failure = DaemonError(f"the daemon could not do that ({error!r}): see its output")
+        return json.dumps(error_to_wire(failure)).encode()
 
 
 def _is_abandoned(line: socket.socket) -> bool:

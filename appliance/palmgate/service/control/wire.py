@@ -40,6 +40,11 @@ def to_wire(kind: Any, value: Any) -> Any:
     return _adapter(kind).dump_python(value, mode="json", exclude_unset=True)
 
 
+def to_json(kind: Any, value: Any) -> bytes:
+    """As `to_wire`, but encoded: twice as quick for a long result. Not for hands."""
+    return _adapter(kind).dump_json(value, exclude_unset=True)
+
+
 def from_wire(kind: Any, value: Any) -> Any:
     if _is_of_hands(kind):
         from palmgate.store.placement_format import StoredPlacements

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -81,7 +81,7 @@ class Plan:
         groups = self._editor.groups.by_key.values()
         self._may_add_groups = all(group.doors == {EVERY_DOOR: []} for group in groups)
         self.groups = self._editor.groups
-        self._groups_in = cache(self._read_groups)
+        self._groups_by_cells: dict[tuple[str, ...], list[str]] = {}
         self.added: list[PersonRow] = []
         self.changed: dict[str, PersonRow] = {}
         self.updated: dict[str, list[str]] = {}  # in the log's words
@@ -95,11 +95,13 @@ class Plan:
     def apply(self, file: str, members: Sequence[Member], fields: Collection[Field | None]) -> None:
         rows = self._within_reach(file, members)
         # The list's own cards are free to be given out, so that two people can swap.
-        freed = {member.id for member, _ in rows} if Field.CARD in fields else set()
+        freed = {member.id for member, _ in giving_way(rows)} if Field.CARD in fields else set()
         self._kept_cards.update(
-            (p.card, p.id) for p in self._before.values() if p.card and p.id not in freed
+            (person.card, person.id)
+            for person in giving_way(self._before.values())
+            if person.card and person.id not in freed
         )
-        missing = self._before.keys() - {member.id for member in members}
+        missing = self._before.keys() - {member.id for member in giving_way(members)}
         without_zeros = {each.lstrip("0"): each for each in missing if each.isdigit()}
         card_lines: dict[str, int] = {}
         for member, source in giving_way(rows):
@@ -125,6 +127,17 @@ class Plan:
                 person = self.changed[person_id] = person.copy()
                 person.suspended_by = BY_IMPORT
                 self.suspended.append(person_id)
+
+    @cached_property
+    def changes(self) -> list[tuple[PersonRow, PersonRow]]:
+        """Each changed person as they are and as they will be. Ask once the plan is complete."""
+        return [(self._before[each.id], each) for each in giving_way(self.changed.values())]
+
+    def managed(self, members: Sequence[Member]) -> list[PersonRow]:
+        """The people so far whom this list speaks for."""
+        listed = {each.id for each in giving_way(members)} - {each.id for each in self.left_alone}
+        known = giving_way(self._before.values())
+        return [each for each in known if each.id in listed or self._reach.owns(each)]
 
     def _within_reach(
         self, file: str, members: Sequence[Member]
@@ -201,6 +214,11 @@ class Plan:
         if Field.VALID_UNTIL in fields and _differ(member.valid_until, person.valid_until, ends_at):
             wanted["valid_until"] = member.valid_until
         return wanted
+
+    def _groups_in(self, cells: tuple[str, ...]) -> list[str]:
+        if cells not in self._groups_by_cells:
+            self._groups_by_cells[cells] = self._read_groups(cells)
+        return self._groups_by_cells[cells]
 
     def _read_groups(self, cells: tuple[str, ...]) -> list[str]:
         groups = self._editor.groups

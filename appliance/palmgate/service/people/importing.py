@@ -1,11 +1,14 @@
 """Bring a source's people into line with its member list, all or nothing."""
 
 import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from palmgate.courtesy import giving_way
+from pydantic import PlainSerializer
+
+from palmgate.courtesy import discard, giving_way
 from palmgate.csv_files import TableError
 from palmgate.dates import DateOrder
 from palmgate.decoding import DecodingError
@@ -19,12 +22,13 @@ from palmgate.service.lists.questions import Answers, Column, Question, Unsettle
 from palmgate.service.lists.sweeping import sweeping_effects
 from palmgate.service.lists.vocabulary import Field, Status
 from palmgate.service.people.admins import needed_admins
+from palmgate.service.people.groups import Groups
 from palmgate.service.site.forwarding import at_the_hub
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event, Happening
 from palmgate.store.facts import LIST_SOURCES
+from palmgate.store.records import Records
 from palmgate.store.roster import PersonRow
-from palmgate.store.state import Change
 
 _ADDED = say("added_by_import", "added by import")
 _NOT_LISTED = say("not_listed", "suspended: not on the imported list")
@@ -66,7 +70,7 @@ class ImportResult:
     left_alone: list[LeftAlone]
     unchanged: int
     new_groups: list[str]
-    changes: list[PersonChange]
+    changes: Annotated[list[PersonChange], PlainSerializer(giving_way, Iterable[PersonChange])]
     sweeping: str | None  # why it needs confirming
     sweeping_message: str | None  # the same in the site's language
 
@@ -97,10 +101,6 @@ class Imported:
 class SourceRecord:
     name: str
     people: int
-
-
-class _RollBackError(Exception):
-    """Ends a dry run, which makes the list's groups so that it finds every error."""
 
 
 @contextmanager
@@ -145,42 +145,56 @@ def _import(
     """Plan and store the import. The door goes by the old list until all of it is stored."""
     state, members = site.state, listed.members(site.settings.site.time_zone)
     reach = Reach(source, options.take_over, options.may_change_staff, not options.source)
-    with suppress(_RollBackError), site.administering(), site.journal.transaction() as change:
-        before = {person.id: person for person in state.roster.everyone()}
-        protected = _protected_admins(site, change, members, reach, before, options)
-        plan = Plan(site.settings, change, before, reach, protected, site.clock.now().wall)
-        plan.apply(listed.file, members, {column.field for column in listed.columns})
-        if options.suspend_missing:
-            plan.suspend_missing(members)
-        changes = [(before[person.id], person) for person in plan.changed.values()]
-        known = {each.id for each in members} - {each.id for each in plan.left_alone}
-        managed = [each for each in before.values() if each.id in known or reach.owns(each)]
-        sweeping = sweeping_effects(managed, changes, site.local_time(), plan.groups)
-        result = _result(site, plan, changes, sweeping)
-        if options.dry_run:
-            raise _RollBackError
-        if result.sweeping and not options.confirmed:
-            raise UnconfirmedError(
-                say("list_sweeping", "nothing was imported, because {why}", why=result.sweeping)
+    with site.administering(), state.database.held_for_long():
+        # Planning makes the list's groups, so that it finds every error, and then drops them.
+        with state.rehearsal() as records:
+            before = {person.id: person for person in state.roster.everyone()}
+            protected = _protected_admins(site, records, members, reach, before, options)
+            plan = Plan(site.settings, records, before, reach, protected, site.clock.now().wall)
+            plan.apply(listed.file, members, {column.field for column in listed.columns})
+            if options.suspend_missing:
+                plan.suspend_missing(members)
+            sweeping = sweeping_effects(
+                plan.managed(members), plan.changes, site.local_time(), plan.groups
             )
+        result = _result(site, plan, sweeping)
+        if sweeping and not (options.confirmed or options.dry_run):
+            raise UnconfirmedError(
+                say("list_sweeping", "nothing was imported, because {why}", why=sweeping)
+            )
+        if not options.dry_run:
+            _store(
+                site, plan, listed, source, _log_entries(site, plan, len(members), source, actor)
+            )
+    discard(members, plan.changes, plan.added, plan.changed, before)
+    return result
+
+
+def _store(
+    site: Site, plan: Plan, listed: MemberList, source: str, entries: list[Happening]
+) -> None:
+    state = site.state
+    with state.database.large_change(), site.journal.transaction(*entries) as change:
+        groups = Groups(change)
+        for name in plan.new_groups:
+            groups.add(name)
         state.roster.store(plan.added, list(plan.changed.values()))
         sources.remember(state.facts, source, listed.answers)
-        for old, new in giving_way(changes):
+        for old, new in giving_way(plan.changes):
             change.withdrawn.extend(state.withdrawals.between(old, new))
-        change.happenings.extend(_log_entries(site, plan, len(members), source, actor))
-    return result
+    discard(change.happenings, change.withdrawn, entries)
 
 
 def _protected_admins(
     site: Site,
-    change: Change,
+    records: Records,
     members: Sequence[Member],
     reach: Reach,
     before: dict[str, PersonRow],
     options: ImportOptions,
 ) -> set[str]:
     """The admins whom the import may not shut out: whoever runs it, and the last one."""
-    needed = sorted(admin.id for admin in needed_admins(site, change))
+    needed = sorted(admin.id for admin in needed_admins(site, records))
     rows = {member.id: member for member in members if member.id in needed}
 
     def stays(admin: str) -> bool:
@@ -194,9 +208,7 @@ def _protected_admins(
     return protected
 
 
-def _result(
-    site: Site, plan: Plan, changes: Sequence[tuple[PersonRow, PersonRow]], sweeping: str | None
-) -> ImportResult:
+def _result(site: Site, plan: Plan, sweeping: str | None) -> ImportResult:
     return ImportResult(
         added=[person.id for person in plan.added],
         added_names=[person.name for person in plan.added],
@@ -207,7 +219,7 @@ def _result(
         left_alone=plan.left_alone,
         unchanged=plan.unchanged,
         new_groups=plan.new_groups,
-        changes=preview(plan.added, changes),
+        changes=preview(plan.added, plan.changes),
         sweeping=sweeping,
         sweeping_message=sweeping and translated(sweeping, site.settings.site.language),
     )

@@ -21,7 +21,7 @@ from palmgate.settings import SETTINGS_FILE
 from palmgate.store import facts
 from palmgate.store.archive import BackupError, read_archive
 from palmgate.store.audit import AuditLog, Event, Happening
-from palmgate.store.database import DATABASE_FILE
+from palmgate.store.database import COMPANION_SUFFIXES, DATABASE_FILE
 from palmgate.store.files import make_private_folder, open_private, replacing, write_private
 from palmgate.store.holds import LOCKDOWN, MARK_NAME, Holds
 from palmgate.store.keys import (
@@ -38,7 +38,7 @@ from palmgate.store.snapshots import SNAPSHOTS_FOLDER, is_sound, list_snapshots
 from palmgate.store.state import State, state_exists
 from palmgate.store.withdrawals import WITHDRAWALS_FILE, Withdrawals
 
-_DATABASE_FILES = [DATABASE_FILE, f"{DATABASE_FILE}-journal"]
+_DATABASE_FILES = [DATABASE_FILE + suffix for suffix in ("", *COMPANION_SUFFIXES)]
 _TOP_FILES = (MANIFEST_FILE, DATABASE_FILE, MASTER_KEY_FILE, SETTINGS_FILE, TLS_FILE)
 _SITE_FILES = [MASTER_KEY_FILE, KEYS_FOLDER, SETTINGS_FILE, SNAPSHOTS_FOLDER, WITHDRAWALS_FILE]
 # The log may have got further than the backup or this kiosk knows. Numbers that grow with the time

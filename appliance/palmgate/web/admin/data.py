@@ -15,6 +15,7 @@ from starlette.background import BackgroundTask
 
 from palmgate import workbooks
 from palmgate.access.roles import Scope
+from palmgate.courtesy import giving_way
 from palmgate.csv_files import read_limited
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
@@ -158,6 +159,8 @@ async def import_list(
         answer = dict(vars(imported))
         if refusal := answer.pop("refusal"):
             answer |= vars(refusal)
+        if result := imported.result:
+            answer["result"] = vars(result) | {"changes": giving_way(result.changes)}
         return Response(to_json(answer), 400 if refusal else 200, media_type="application/json")
 
     return await run_in_threadpool(work)
