@@ -26,6 +26,11 @@ class Outbox:
     def is_waiting(self) -> bool:
         return bool(self._in_flight)
 
+    @property
+    def has_more(self) -> bool:
+        """Whether further entries may be waiting for the hub to take those that were sent."""
+        return len(self._in_flight) == BATCHES_AHEAD
+
     def forget(self) -> None:
         """With the connection, NATS may have lost what it had."""
         self._in_flight = []

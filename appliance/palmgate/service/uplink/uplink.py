@@ -103,10 +103,12 @@ class Uplink:
     # Our own thread.
 
     def _turn(self) -> float:
-        is_woken = self._wake.wait(BUSY_S if self._outbox.is_waiting else LOOK_S)
+        is_woken = self._wake.wait(BUSY_S if self._outbox.has_more else LOOK_S)
         is_online = self._link.carrier is not None
-        is_due = time.monotonic() - self._asked_at > (REPORT_EVERY_S if is_online else RETRY_S)
-        has_news = is_online and (self._outbox.is_waiting or self._reporter.has_news)
+        # Asking sooner whether a few entries were stored would swamp a hub after a lockdown.
+        every_s = REPORT_EVERY_S if is_online and not self._outbox.is_waiting else RETRY_S
+        is_due = time.monotonic() - self._asked_at > every_s
+        has_news = is_online and (self._outbox.has_more or self._reporter.has_news)
         if self._line.is_closing or not (is_woken or is_due or has_news):
             return 0
         self._wake.clear()
