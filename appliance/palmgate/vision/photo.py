@@ -71,4 +71,5 @@ def _decode(file: BinaryIO, name: str) -> Image:
 def _to_bgr(photo: Pillow.Image) -> Image:
     if photo.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip
         photo = Pillow.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
-    return cv2.cvtColor(np.asarray(photo.convert("RGB")), cv2.COLOR_RGB2BGR)
+    rgb = photo if photo.mode == "RGB" else photo.convert("RGB")  # which would copy it anyway
+    return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
