@@ -101,7 +101,7 @@ def check_size(data: bytes, file: str) -> None:
 
 def parse_table(text: str, file: str, score: HeaderScore) -> Table:
     """Whatever stands above the header is passed over. The header also shows the delimiter."""
-    lines = list(islice(io.StringIO(text, newline=""), MAX_ROWS + 1))
+    lines = list(giving_way(islice(io.StringIO(text, newline=""), MAX_ROWS + 1)))
     too_large = say("table_too_large", "{file} has too many rows or columns", file=file)
     if len(lines) > MAX_ROWS:
         raise TableError(too_large)

@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 
+from palmgate.courtesy import give_way, giving_way
 from palmgate.errors import PalmgateError
 from palmgate.phrases import say
 
@@ -38,8 +39,9 @@ def plausible_encodings(data: bytes, usual: str | None = None) -> dict[str, list
     import chardet  # which commands that read no file can start without
 
     # Names are all that tells encodings apart, and would drown among a list's numbers.
-    names = _ACCENTED_NAME.findall(data)
+    names = [found[0] for found in giving_way(_ACCENTED_NAME.finditer(data))]
     sample = data if b"\0" in data or not names else b" ".join(names)
+    give_way()
     ranking = chardet.detect_all(
         sample,
         ignore_threshold=True,
