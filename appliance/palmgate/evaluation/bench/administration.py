@@ -23,7 +23,7 @@ from palmgate.evaluation.bench.daemon import process_status, running_daemon, tim
 from palmgate.evaluation.bench.visitors import Visitor
 
 ENTRIES_PER_PERSON = 20
-REQUEST_REPEATS, IDLE_PLACEMENTS = 5, 10
+REQUEST_REPEATS, IDLE_PLACEMENTS = 5, 30
 LIBRARIES = "import cv2, sqlalchemy.orm, pydantic, typer"
 _SECRETS = {"PALMGATE_PASSPHRASE": "not a secret", "PALMGATE_PIN": "1234"}
 _COMMANDS = (
@@ -107,8 +107,11 @@ def time_administration(folder: Path, people: int, admin: Visitor) -> Iterator[T
             yield timing(request, seconds, memory_mb=process_status(pid, "VmHWM") * 1024 // 10**6)
 
         place = partial(time_placement, http, photo.read_bytes())
-        idle_s = statistics.median(place() for _ in range(IDLE_PLACEMENTS))
-        yield timing("a placement, median", idle_s)
+        place()  # the first one loads the model, and teaches it
+        idle = [place() for _ in range(IDLE_PLACEMENTS)]
+        yield timing("a placement, median", idle_s := statistics.median(idle))
+        work = "the slowest placement with nothing else running"
+        yield timing(work, max(idle), times_idle=round(max(idle) / idle_s, 2))
         for line in _LONG_COMMANDS:
             with ThreadPoolExecutor() as pool:
                 working, slowest_s = pool.submit(command, line), place()
