@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import time
+from datetime import UTC, datetime, timedelta
 
 import cv2
 import numpy as np
@@ -35,6 +36,7 @@ class Guest:
         """`prepare` gets the card's files before the first boot, and works at full speed."""
         self.folder, self.base = folder, amd64_base()
         self.token, self.process, self.tpm = "", None, None
+        self._clock_ahead = timedelta()
         shutil.copy(deb or package("amd64"), folder / "palmgate.deb")
         run("cp", "--sparse=always", self.base / "disk", folder / "disk")
         run("resize2fs", "-f", folder / "disk", "8G")  # room for an upgrade
@@ -83,6 +85,7 @@ class Guest:
         arguments += " systemd.mask=palmgate-screen.service" * (not with_screen)
         command = f"""qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 3072 -nic none
             -display none -vga std -no-reboot -serial file:{folder}/console.log
+            -rtc base={datetime.now(UTC) + self._clock_ahead:%Y-%m-%dT%H:%M:%S}
             -kernel {self.base}/kernel -initrd {self.base}/initrd
             -drive file={folder}/disk,format=raw,if=virtio,cache=unsafe
             -drive file={folder}/boot,format=raw,if=virtio
@@ -101,6 +104,11 @@ class Guest:
         self._qmp.readline()
         self.qmp("qmp_capabilities")
         assert json.loads(self._rig.readline()) == "ready"
+
+    def fit_clock_battery(self):
+        """The clock goes on from its present time in later boots. QEMU's own starts anew."""
+        since_epoch = int(self.sh("cat /sys/class/rtc/rtc0/since_epoch"))
+        self._clock_ahead = datetime.fromtimestamp(since_epoch, UTC) - datetime.now(UTC)
 
     def cut_power(self):
         for process in filter(None, (self.process, self.tpm)):

@@ -111,6 +111,7 @@ def test_the_setup_code_makes_the_first_admin_and_sets_the_clock(guest):
     year = int(guest.sh("date +%Y")) + 1
     guest.admin("PUT", "clock", {"local_time": f"{year}-03-04T05:00"})
     assert guest.sh("date -u +%F") == guest.sh("cat /sys/class/rtc/rtc0/date") == f"{year}-03-04\n"
+    guest.fit_clock_battery()
     guest.admin("POST", "setup/admin", {"id": "1", "password": PASSWORD})
     sign_in(guest)
     assert "rig" in guest.admin("GET", "health")["status"]["warnings"]
