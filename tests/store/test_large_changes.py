@@ -4,8 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from palmgate.service.people import importing, people
 from palmgate.service.people.importing import ImportOptions, import_file
 from palmgate.store.database import Database, DatabaseError
+from palmgate.store.holds import Held
 from support import contents, sql
 
 OLD_NAME = "Adelheid Formerly"
@@ -54,6 +56,22 @@ def test_an_import_commits_while_a_reader_is_busy(site, monkeypatch):
     monkeypatch.setattr(site.state.withdrawals, "commit", lambda s: (reader.close(), finish(s)))
     import_file(site, b"id,name\n8,Carol\n", "list.csv", ImportOptions(), "test")
     assert site.state.entrants.find("id", "8").name == "Carol"
+
+
+@pytest.mark.parametrize("step", ["MemberList", "preview"], ids=["before planning", "after it"])
+def test_an_import_lifts_no_suspension_that_is_yet_to_be_stored(site, monkeypatch, step):
+    bob, go_on = site.state.entrants.find("id", "7"), getattr(importing, step)
+
+    def suspend_meanwhile(*arguments):
+        site.state.holds.place(Held.SUSPENSION, bob.uuid)
+        return go_on(*arguments)
+
+    monkeypatch.setattr(importing, step, suspend_meanwhile)
+    import_file(site, b"id,name\n7,Robert\n", "list.csv", ImportOptions(), "test")
+    site.journal.flush()
+    assert not site.state.holds.bars(bob.uuid)
+    stored = people.get_person(site, "7")
+    assert (stored.name, stored.suspended) == ("Robert", True)
 
 
 def test_a_power_cut_after_its_commit_loses_nothing_and_leaves_no_old_row(database, tmp_path):

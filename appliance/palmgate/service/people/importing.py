@@ -146,6 +146,7 @@ def _import(
     state, members = site.state, listed.members(site.settings.site.time_zone)
     reach = Reach(source, options.take_over, options.may_change_staff, not options.source)
     with site.administering(), state.database.held_for_long():
+        site.journal.flush()
         # Planning makes the list's groups, so that it finds every error, and then drops them.
         with state.rehearsal() as records:
             before = {person.id: person for person in state.roster.everyone()}
@@ -174,7 +175,8 @@ def _store(
     site: Site, plan: Plan, listed: MemberList, source: str, entries: list[Happening]
 ) -> None:
     state = site.state
-    with state.database.large_change(), site.journal.transaction(*entries) as change:
+    # Not the journal's transaction: that first stores held suspensions, which the plan would undo.
+    with state.database.large_change(), state.change(*entries) as change:
         groups = Groups(change)
         for name in plan.new_groups:
             groups.add(name)
@@ -182,6 +184,7 @@ def _store(
         sources.remember(state.facts, source, listed.answers)
         for old, new in giving_way(plan.changes):
             change.withdrawn.extend(state.withdrawals.between(old, new))
+        site.clock.save()
     discard(change.happenings, change.withdrawn, entries)
 
 
