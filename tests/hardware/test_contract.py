@@ -85,6 +85,7 @@ def test_a_wiegand_reader_keeps_the_order_of_two_lines_and_parts_frames(board):
             for bit in bits:
                 board.ground(22 + int(bit), True)
                 board.ground(22 + int(bit), False)
+                time.sleep(0.05)  # a reader leaves a gap too, in which the kernel takes the edge
             time.sleep(1.2)
         assert reader.frames(1) == ["0110100", "1"]
         assert reader.frames(0) == []
