@@ -1,6 +1,8 @@
 import os
 
+# The workers keep every core busy, so the libraries' own threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 # The tests start hundreds of commands and daemons, each of which would compile palmgate anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -24,6 +26,11 @@ from support import (
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """More than the cores, since many tests mostly wait for a relay, a timeout or a page."""
+    return min(os.cpu_count() + 2, 12)
 
 
 @pytest.fixture(scope="session")
