@@ -65,17 +65,22 @@ def parts(site):
 
 
 def test_a_template_learns_beside_a_scar_keeps_the_enrollment_and_can_be_undone(site, clock):
-    enrolled, scores = parts(site), []
+    def score(placement):
+        return verify(site, "007", scarred(placement)).score
+
+    enrolled, at_first = parts(site), score(10)
     for placement in range(11, 14):
-        scores.append(verify(site, "007", scarred(10)).score)
+        before = score(placement)
         assert come(site, scarred(placement)) == "accept"
+        assert score(placement) > before
+        assert score(10) >= at_first  # one step need not help a placement that it has not seen
         clock.advance(days=1)
-    assert scores == sorted(set(scores))
+    assert score(10) > at_first
     assert [part for part, _ in parts(site) ^ enrolled] == ["adapted prototypes"]
     assert matching(site).adapted_hands == 1
     assert adapting.undo_adaptation(site, "7", "test") == 0
     assert adapting.undo_adaptation(site, "007", "test") == 1
-    assert (parts(site), verify(site, "007", scarred(10)).score) == (enrolled, scores[0])
+    assert (parts(site), score(10)) == (enrolled, at_first)
     assert logged(site, "changed")[-1] == ("007", "adaptation undone")
 
 
