@@ -1,6 +1,7 @@
 """Keep a door in step with its hub: report, fetch what changed, and send the log."""
 
 import math
+import random
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -33,6 +34,7 @@ from palmgate.store.sharing.mirror import Mirror
 PART = "hub"
 REPORT_EVERY_S, LOOK_S, BUSY_S, RETRY_S = 2.0, 0.2, 0.05, 0.5
 FAULT_AFTER_S = 10.0
+CONFIRM_WITHIN_S = 1.0  # a lockdown reaches all doors at once, so each picks its own moment
 COMMAND_CATCH_UP_S = 20.0  # nobody is waiting at the door for a command
 SAVE_EVERY = timedelta(minutes=10)
 CALL_S, READ_BACK_S = 50.0, 5.0
@@ -59,7 +61,7 @@ class Uplink:
         self._connection = self._passages_of = 0
         self._awaits_hands, self._witness = True, self._read_witness()
         self._is_new = link.membership.epoch is None  # so that it has no old rights from the hub
-        self._logged_at = time.monotonic()
+        self._logged_at = self._silent_until = time.monotonic()
         link.begin_catching_up(CATCH_UP_S if self._is_daemon else COMMAND_CATCH_UP_S)
         self._line = Line(site, link.membership, loops, self)
         self._outbox = Outbox(site, self._line)
@@ -83,8 +85,12 @@ class Uplink:
         self._withdrawals.begin_connection()
 
     def on_notice(self, notice: messages.Notice) -> None:
-        self._withdrawals.take_notice(notice, self._link.membership.cursor)
-        self._wake.set()
+        cursor, was_locked_down = self._link.membership.cursor, self._site.in_lockdown
+        self._withdrawals.take_notice(notice, cursor)
+        if self._site.in_lockdown and not was_locked_down and notice.head <= cursor:
+            self._silent_until = time.monotonic() + random.uniform(0, CONFIRM_WITHIN_S)
+        else:
+            self._wake.set()
 
     def on_old_notice(self, notice: messages.Notice) -> bool:
         self._wake.set()
@@ -109,7 +115,8 @@ class Uplink:
         every_s = REPORT_EVERY_S if is_online and not self._outbox.is_waiting else RETRY_S
         is_due = time.monotonic() - self._asked_at > every_s
         has_news = is_online and (self._outbox.has_more or self._reporter.has_news)
-        if self._line.is_closing or not (is_woken or is_due or has_news):
+        may_speak = time.monotonic() >= self._silent_until
+        if self._line.is_closing or not (is_woken or (may_speak and (is_due or has_news))):
             return 0
         self._wake.clear()
         has_tried = bool(self._line.connections or self._line.failure)
