@@ -10,7 +10,7 @@ demo: .venv/ready
 	$(BIN)/palmgate demo
 
 test: .venv/ready
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --maxschedchunk 1
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -58,7 +58,7 @@ test-arm64: .venv/ready
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "palmgate needs Python 3.11 or later: make PYTHON=python3.11")'
 	@$(PYTHON) -c 'import ensurepip' || { echo "Install Python's venv module: apt install python3-venv"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
 
 build/rig-venv/ready: hardware/rig/requirements.txt
