@@ -244,6 +244,17 @@ def test_each_visit_is_exported_once_however_the_days_are_paged(
     assert [visit.start for visit in found] == [came for came, _ in stays if came.date() == day]
 
 
+@pytest.mark.parametrize("few", [0, 500], ids=["by a scan", "by the index"])
+def test_the_log_is_searched_by_name(site, monkeypatch, few):
+    monkeypatch.setattr("palmgate.store.log_entries.FEW_PEOPLE", few)
+
+    def found(**wanted):
+        return {each.person for each in log_records(site, LogFilter(**wanted))}
+
+    assert found(name="ALI") == found(name="ali", person="007") == {"007"}
+    assert found(name="ali", person="7") == found(name="ali bob") == set()
+
+
 def test_in_before_out_without_a_way_out_shuts_nobody_out(site, entrance):
     with pytest.raises(PalmgateError, match="way out"):
         change_settings(site, {"passback.in_before_out": True}, "test")

@@ -72,7 +72,9 @@ class LogEntries:
         tests: dict[str, Sequence[object]] = {
             test: [value] for test, value in single.items() if value is not None
         }
-        uuids = self._people(wanted)
+        uuids, words = self._people(wanted), folded(wanted.name).split()
+        if words:
+            tests[_has_words(words)] = words
         # A "+" keeps SQLite from an index by which it would have to sort much of the log.
         is_narrow = uuids is not None or (wanted.since and wanted.until)
         if wanted.events:
@@ -86,8 +88,7 @@ class LogEntries:
             column = "door" if is_selective else "coalesce(door, '')"
             tests[_among(column, wanted.doors)] = wanted.doors
         if uuids is not None:
-            column = "person_uuid" if len(uuids) <= FEW_PEOPLE else "+person_uuid"
-            tests[f"{column} IN (SELECT value FROM json_each(?))"] = [json.dumps(uuids)]
+            tests["person_uuid IN (SELECT value FROM json_each(?))"] = [json.dumps(uuids)]
         give_way()
         return self._database.execute(
             f"{_ENTRIES} WHERE {' AND '.join(tests) or 'TRUE'} "
@@ -122,19 +123,19 @@ class LogEntries:
         return next((each for (each,) in self._database.execute(query, person_uuid)), None)
 
     def _people(self, wanted: Wanted) -> list[str] | None:
-        """The UUIDs that the filter allows, or none for any."""
-        read, uuids = self._database.execute, None
-        if words := folded(wanted.name).split():
-            named = _NAMED + " AND ".join(["instr(search_key, ?)"] * len(words))
-            uuids = [uuid for (uuid,) in read(named, *words)]
+        """The UUIDs to look up in the index. None if so many fit that a scan finds them sooner."""
+        read, words = self._database.execute, folded(wanted.name).split()
         if wanted.person is None:
-            return uuids
+            if not words:
+                return None
+            named = read(f"{_NAMED} {_has_words(words)} LIMIT ?", *words, FEW_PEOPLE + 1)
+            return [uuid for (uuid,) in named] if len(named) <= FEW_PEOPLE else None
         removed = "SELECT person_uuid FROM log WHERE event = ? AND person = ?"
         holders = read(f"{_NAMED} id = ?", wanted.person) or [
             (_FORMER + wanted.person,),
             *read(removed, Event.REMOVED, wanted.person),
         ]
-        return [uuid for (uuid,) in holders if uuids is None or uuid in uuids]
+        return [uuid for (uuid,) in holders]
 
     def newest_seq(self) -> int:
         return self._number("SELECT max(seq) FROM log")
@@ -159,6 +160,10 @@ class LogEntries:
     def _number(self, query: str, *parameters: object) -> int:
         found = self._database.execute(query, *parameters)
         return int(found[0][0] or 0) if found else 0
+
+
+def _has_words(words: Sequence[str]) -> str:
+    return " AND ".join(["instr(search_key, ?)"] * len(words))
 
 
 def _among(column: str, values: Sequence[object]) -> str:
