@@ -51,7 +51,7 @@ class HubServer:
         self._stopping, self.is_ready = threading.Event(), threading.Event()
         self._members.finish_revocations()
         with suppress(OSError):  # on a full disk, the users of the last run must do
-            self.broker.admit(self._members.refresh())
+            self._admit_members()
         self._loop = loops.start(
             say("job_serving_doors", "serving the doors"), self._run, patience_s=math.inf
         )
@@ -134,9 +134,14 @@ class HubServer:
             doors = state.feed.number_of(RULES), state.holds.subjects(Held.BAR)
             if seen != doors:
                 with suppress(OSError):  # on a full disk, the hub itself refuses a revoked door
-                    self.broker.admit(await asyncio.to_thread(self._members.refresh))
+                    await asyncio.to_thread(self._admit_members)
                 seen = doors
             await asyncio.sleep(WATCH_S)
+
+    def _admit_members(self) -> None:
+        """Under the database's lock, as is an invitation, which may write the same file."""
+        with self._site.state.database.lock:
+            self.broker.admit(self._members.refresh())
 
     def _order(self, code: str, order: Order) -> None:
         """From an admin's thread."""
