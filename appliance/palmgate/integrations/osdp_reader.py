@@ -40,6 +40,7 @@ class OsdpReader:
         try:
             self._panel.key_changed.clear()
             with closing(Session(self._kiosk, self._panel)) as session:
+                self._panel.key_taken.set()
                 self._watch(session)
         except Exception as error:  # the door's other work goes on
             fault = say(

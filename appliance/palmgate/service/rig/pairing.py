@@ -15,6 +15,7 @@ _PURPOSE = facts.PANEL_KEY.name
 KEY_BYTES = 16
 DEFAULT_KEY = bytes(range(0x30, 0x40))  # SCBK-D, which the standard prints
 PAIRING_S, MAX_PAIRING_S = 120, 600
+KEY_CHANGE_S = 2.0
 
 
 def panel_key(site: Site) -> bytes | None:
@@ -34,7 +35,10 @@ def set_panel_key(site: Site, typed: str | None, actor: str) -> str:
     store_panel_key(site, bytes.fromhex(digits), actor)
     if site.panel:
         site.panel.pairing_until = 0
+        site.panel.key_taken.clear()
         site.panel.key_changed.set()
+        # A panel that meets the old key may stay away for minutes.
+        site.panel.key_taken.wait(KEY_CHANGE_S)
     return digits.lower()
 
 

@@ -57,7 +57,7 @@ class Panel:
         self.card_bits = card_bits
         self.is_online = False
         self.pairing_until = 0.0
-        self.key_changed = threading.Event()
+        self.key_changed, self.key_taken = threading.Event(), threading.Event()
         self._outbox: queue.SimpleQueue[Pass] = queue.SimpleQueue()
         self._settled: queue.SimpleQueue[Happening] = queue.SimpleQueue()
         self.passed_at = self.lost_at = -math.inf
