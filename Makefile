@@ -10,7 +10,7 @@ demo: .venv/ready
 	$(BIN)/palmgate demo
 
 test: .venv/ready
-	$(BIN)/pytest -n auto --maxschedchunk 1
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -24,21 +24,8 @@ from support import (
     simulated_door,
 )
 
-SLOW_FOLDERS = {"cli", "evaluation", "hub", "integrations", "service", "store"}
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-def pytest_xdist_auto_num_workers():
-    """More than the cores, since many tests mostly wait for a relay, a timeout or a page."""
-    return min(os.cpu_count() + 2, 12)
-
-
-def pytest_collection_modifyitems(items):
-    """The long tests first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
-    items.sort(key=lambda item: item.path.parent.name != "web")
 
 
 @pytest.fixture(scope="session")
