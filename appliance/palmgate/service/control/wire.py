@@ -41,7 +41,7 @@ def to_wire(kind: Any, value: Any) -> Any:
 
 
 def to_json(kind: Any, value: Any) -> bytes:
-    """As `to_wire`, but encoded: twice as quick for a long result. Not for hands."""
+    """As `to_wire`, but encoded in one pass. Not for hands."""
     return _adapter(kind).dump_json(value, exclude_unset=True)
 
 

@@ -260,11 +260,7 @@ class Entrance:
         self.cancel()
         way = self._way(at_reader=False)
         # Log a certain denial now, but still ask for the hand, or the screen would show who exists.
-        if (
-            denial := denial_of(self.site, self.door, person, way, with_hand=True)
-            if person
-            else None
-        ):
+        if denial := person and denial_of(self.site, self.door, person, way, with_hand=True):
             self._deny(person, denial)
         uuid = person.uuid if person else None
         self._progress = Progress(uuid, (means,), *self._span(), is_refused=bool(denial))

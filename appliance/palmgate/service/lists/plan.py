@@ -81,6 +81,7 @@ class Plan:
         groups = self._editor.groups.by_key.values()
         self._may_add_groups = all(group.doors == {EVERY_DOOR: []} for group in groups)
         self.groups = self._editor.groups
+        # Not a cached method, whose circle would keep everyone in memory until a collection.
         self._groups_by_cells: dict[tuple[str, ...], list[str]] = {}
         self.added: list[PersonRow] = []
         self.changed: dict[str, PersonRow] = {}
