@@ -34,6 +34,26 @@ def test_a_loop_outlives_its_errors_which_are_one_fault_until_they_end(loops, si
     assert loops.crash is None
 
 
+def test_a_review_that_began_before_an_error_does_not_clear_its_fault(loops, site, monkeypatch):
+    set_fault, reports = site.journal.set_fault, []
+    is_reviewing, has_failed = threading.Event(), threading.Event()
+
+    def slow_to_clear(part, fault):
+        if fault is None and not is_reviewing.is_set():
+            is_reviewing.set()
+            has_failed.wait(0.3)
+        set_fault(part, fault)
+        reports.append(fault)
+        if fault:
+            has_failed.set()
+
+    monkeypatch.setattr(site.journal, "set_fault", slow_to_clear)
+    loop = loops.start("dividing", lambda: is_reviewing.wait() / 0)
+    wait_until(lambda: sum(map(bool, reports)) > 3)
+    loop.close()
+    assert len(logged(site, "fault")) == 1
+
+
 def test_a_stuck_loop_is_a_fault_and_a_resting_one_is_not(loops, site):
     freed = threading.Event()
     resting = loops.start("resting", lambda: 3600, patience_s=0.1)

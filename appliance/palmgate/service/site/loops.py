@@ -78,6 +78,7 @@ class Loops:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._loops: list[Loop] = []
+        self._report_lock = threading.Lock()  # or an older report could undo a newer one
         self.crash: str | None = None  # how a thread died
 
     def start(
@@ -106,8 +107,9 @@ class Loops:
         return REVIEW_EVERY_S
 
     def _report(self) -> None:
-        faults = [fault for loop in self._loops if (fault := loop.fault)]
-        self._journal.set_fault(PART, joined(faults) or None)
+        with self._report_lock:
+            faults = [fault for loop in self._loops if (fault := loop.fault)]
+            self._journal.set_fault(PART, joined(faults) or None)
 
     def _on_death(self, death: threading.ExceptHookArgs) -> None:
         name = death.thread.name if death.thread else "a thread"
