@@ -17,7 +17,10 @@ def test_sigkill_at_random_points_loses_nothing_acknowledged_and_leaves_no_half_
     with subprocess.Popen(
         [sys.executable, script, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as writer:
-        for _ in range(KILLS):
+        for kills in range(10 * KILLS):
+            # On a busy machine more kills come early, so go on until enough came late.
+            if kills >= KILLS and len(acknowledged) > KILLS / 5:
+                break
             print(rng.random(), file=writer.stdin, flush=True)
             while (line := writer.stdout.readline().strip()) != "killed":
                 assert line, "the writer stopped"
