@@ -4,17 +4,18 @@ import json
 import os
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import cv2
 import httpx
 import numpy as np
 
+import forked
 from palmgate.recognition.pipeline import acquire
 from palmgate.service.hands.enrollment import Enrollee, enroll
 from palmgate.service.kiosk.scanner import Reading, lit_hand
@@ -33,7 +34,6 @@ from palmgate_hardware.sim.hands import Scene, photograph
 from palmgate_hardware.sim.relief import Material
 
 ALICE, BOB, CAROL, STRANGER = 1, 2, 3, 50
-PALMGATE = (sys.executable, "-m", "palmgate")
 
 
 @cache
@@ -150,14 +150,15 @@ def enroll_generated(site, person_id, seed, name=None, **scene):
 
 
 def palmgate(*arguments, env=None):
-    result = subprocess.run(
-        [*PALMGATE, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        timeout=300,
-        stdin=subprocess.DEVNULL,
-        env=os.environ | (env or {}),
-    )
+    with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
+        process = forked.start(arguments, output, errors, env)
+        try:
+            status = process.wait(300)
+        finally:
+            process.kill()
+        output.seek(0)
+        errors.seek(0)
+        result = subprocess.CompletedProcess(arguments, status, output.read(), errors.read())
     assert "Traceback" not in result.stderr, result.stderr
     assert "palmgate: unexpected" not in result.stderr, result.stderr
     return result
@@ -201,15 +202,16 @@ def is_running(pid):
 
 
 class Daemon:
-    def __init__(self, state, settings, env=None, port="0"):
+    def __init__(self, state, settings, env=None, port="0", fresh=False):
         self.state = state
         config = state.parent / "daemon.toml"
         config.write_text(settings)
         options = ["--state", state, "--config", config, "serve", "--simulate", "--port", port]
-        self.process = subprocess.Popen(
-            [*PALMGATE, *options], stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})
-        )
-        self.url = self.process.stdout.readline().split()[2]
+        ours, theirs = os.pipe()
+        self._output = os.fdopen(ours)
+        with os.fdopen(theirs, "w") as output:
+            self.process = forked.start(options, output, env=env, fresh=fresh)
+        self.url = self._output.readline().split()[2]
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         assert self.http.get("/healthz").status_code == 200
 
@@ -251,4 +253,4 @@ class Daemon:
             self.process.wait(30)
         finally:
             self.process.kill()
-            self.process.stdout.close()
+            self._output.close()

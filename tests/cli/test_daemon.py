@@ -70,7 +70,7 @@ def test_commands_reach_the_daemon_and_hold_from_its_next_attempt(tmp_path, star
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_no_process_outlives_the_daemon_and_a_restart_pulses_nothing(state, start_daemon, ending):
-    daemon = start_daemon(state, "[door]\nunlock_s = 60")
+    daemon = start_daemon(state, "[door]\nunlock_s = 60", fresh=True)
     daemon.place(frame(ALICE))
     children = daemon.child("door"), daemon.child("camera")
     assert all(children)

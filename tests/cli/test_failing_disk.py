@@ -7,13 +7,14 @@ from contextlib import closing
 
 import pytest
 
+from forked import PALMGATE
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError
 from palmgate.access.roles import NotSignedInError
 from palmgate.service.kiosk.lockouts import SiteLockouts
 from palmgate.service.people import people, staff
 from palmgate.service.people.sessions import Sessions
-from support import ALICE, BOB, PALMGATE, frame, lines, open_site, palmgate, sql, wait_until
+from support import ALICE, BOB, frame, lines, open_site, palmgate, sql, wait_until
 
 SECRET = {"PALMGATE_PASSPHRASE": "correct horse"}
 OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from forked import PALMGATE
 from palmgate.cli.daemon.devices import camera_setup
 from palmgate.cli.selftest import board, lock, wiring
 from palmgate.cli.selftest.installer import Installer, Sample, SimulatedInstaller
@@ -20,7 +21,7 @@ from palmgate_hardware import board as kernel
 from palmgate_hardware.clock import HardwareClock
 from palmgate_hardware.sim.camera import Exhibit, sheet_of_paper
 from palmgate_hardware.sim.relief import Material
-from support import PALMGATE, configure, contents, error_line, logged, palmgate
+from support import configure, contents, error_line, logged, palmgate
 
 WIRED = """
 [site]

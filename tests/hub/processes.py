@@ -3,7 +3,6 @@
 They run the real server, client and store, without the camera, the relay and the pages.
 """
 
-import multiprocessing
 import os
 import signal
 import socket
@@ -11,22 +10,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from forked import FORKS
 from palmgate.errors import PalmgateError
 from support import is_running, wait_until
 
 PATIENCE_S = 120
-_CONTEXT = multiprocessing.get_context("forkserver")
-# Loaded once, so that a start costs little more than a fork.
-_CONTEXT.set_forkserver_preload(
-    [
-        "httpx",
-        "pytest",
-        "palmgate.service.hub.server",
-        "palmgate.service.kiosk.entrance",
-        "palmgate.service.uplink.uplink",
-        "palmgate_hardware.sim.camera",
-    ]
-)
 
 
 def children_of(pid):
@@ -60,8 +48,8 @@ class Process:
 
     def wake(self):
         if self.pid is None:
-            self._pipe, theirs = _CONTEXT.Pipe()
-            self._process = _CONTEXT.Process(
+            self._pipe, theirs = FORKS.Pipe()
+            self._process = FORKS.Process(
                 target=_serve, args=(theirs, self._node_type, self.folder)
             )
             self._process.start()

@@ -6,12 +6,12 @@ from pathlib import Path
 import httpx
 import pytest
 
+from forked import PALMGATE
 from hub.sites import Server, free_port
 from palmgate.errors import PalmgateError
 from palmgate.service.hub.identity import make_hub
 from support import (
     ALICE,
-    PALMGATE,
     error_line,
     frame,
     is_running,

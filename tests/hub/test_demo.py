@@ -4,8 +4,9 @@ import signal
 import subprocess
 from pathlib import Path
 
+from forked import PALMGATE
 from palmgate.evaluation.bench.daemon import family
-from support import PALMGATE, error_line, is_running, lines, palmgate
+from support import error_line, is_running, lines, palmgate
 from web.screens import running_first
 
 

@@ -2,8 +2,9 @@
 
 import subprocess
 
+from forked import PALMGATE
 from palmgate.service.hub import doors
-from support import PALMGATE, lines, palmgate, wait_until
+from support import lines, palmgate, wait_until
 
 
 def provision(state, boot, invitation):

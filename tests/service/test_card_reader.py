@@ -2,8 +2,9 @@ import subprocess
 
 import pytest
 
+from forked import PALMGATE
 from palmgate.access.cards import Card
-from support import ALICE, BOB, PALMGATE, error_line, frame, wait_until
+from support import ALICE, BOB, error_line, frame, wait_until
 
 READER = "[gpio]\nwiegand = [22, 23]\n[door]\nunlock_s = 0.2\n"
 

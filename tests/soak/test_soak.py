@@ -76,7 +76,10 @@ def test_nothing_grows_and_the_log_agrees_with_the_relay(state, broker, start_da
             (frame(ALICE, n) // 16, ("retry", None)),
         )
     ]
-    listener, daemon = broker.listen(), start_daemon(state, SETTINGS + broker.settings())
+    listener, daemon = (
+        broker.listen(),
+        start_daemon(state, SETTINGS + broker.settings(), fresh=True),
+    )
     done, samples, to_wall = threading.Event(), [], time.time() - time.monotonic()
     with ThreadPoolExecutor() as pool:
         admin = pool.submit(administer, state, done)

@@ -7,11 +7,12 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from forked import PALMGATE
 from hub.conftest import needs_nats  # noqa: F401
 from hub.sites import free_port
 from palmgate.access.details import Details
 from palmgate.service.people import people, staff
-from support import ALICE, BOB, PALMGATE, enroll_generated, open_site, palmgate, wait_until
+from support import ALICE, BOB, enroll_generated, open_site, palmgate, wait_until
 from web import gym
 from web.desks import Desk
 from web.screens import PASSWORD

@@ -4,10 +4,10 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from forked import PALMGATE
 from support import (
     BOB,
     CAROL,
-    PALMGATE,
     STRANGER,
     frame,
     lines,
