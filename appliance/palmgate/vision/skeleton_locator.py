@@ -23,6 +23,7 @@ ARM_COSINE = 0.5  # the arm lies within 60 degrees of straight down from the pal
 # In palm radii.
 PRUNING_RADII = 0.18  # bumps narrower than this get no branch
 BRANCH_RADII = 0.2  # the stretch of skeleton that gives an end its direction
+NEAR_RADII = 1.0  # background further from the hand holds no valley, and is slow to thin
 APART_RADII = 0.3  # ends closer than this are one
 
 
@@ -65,11 +66,12 @@ def _find_landmarks(mask: Image) -> Landmarks | None:
     if radius_px < MIN_RADIUS_PX:
         return None
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(PRUNING_RADII * radius_px) | 1,) * 2)
-    skeleton = skeletonize(cv2.morphologyEx(solid, cv2.MORPH_OPEN, disc) > 0)
+    skeleton = _skeleton(cv2.morphologyEx(solid, cv2.MORPH_OPEN, disc))
     tips = _ends_on_contour(skeleton, solid, radius_px)
     # A slit that a peg closes is still background, so only small holes are filled here.
     background = 1 - fill_holes(mask, max_area_px=(0.12 * radius_px) ** 2)
-    ends = _ends_on_contour(skeletonize(background > 0), background, radius_px)
+    is_near = cv2.distanceTransform(background, cv2.DIST_L2, 5) < NEAR_RADII * radius_px
+    ends = _ends_on_contour(_skeleton(background & is_near), background, radius_px)
     # Every bump of the outline has a branch, but only a valley is mostly surrounded by hand.
     enclosure = cv2.blur(solid.astype(np.float32), (int(0.5 * radius_px),) * 2)
     valleys = [
@@ -84,6 +86,14 @@ def _find_landmarks(mask: Image) -> Landmarks | None:
     how_odd = partial(_oddness, center=center, radius_px=radius_px)
     best = min(_readings(nearest, furthest, center), key=how_odd, default=None)
     return best if best and how_odd(best) < 1 else None
+
+
+def _skeleton(mask: Image) -> Image:
+    """Thinned within the mask's bounds, since each pass visits every pixel."""
+    left, top, width, height = cv2.boundingRect(mask)
+    bounds, skeleton = np.s_[top : top + height, left : left + width], np.zeros(mask.shape, bool)
+    skeleton[bounds] = skeletonize(mask[bounds] > 0)
+    return skeleton
 
 
 def _oddness(hand: Landmarks, center: Floats, radius_px: float) -> float:

@@ -40,8 +40,9 @@ def segment_skin(image: Image) -> Image:
 def skin_probability(image: Image, seed: Image) -> Floats:
     """Bayes' rule for each pixel, from color histograms inside and around the seed."""
     # Shares leave brightness out, so that a finger's shaded side is still skin.
-    shares = (image + 3.0) / (image.sum(axis=-1, keepdims=True) + 9)
-    red, green = ((shares[..., channel] * (BINS - 1)).astype(int) for channel in (2, 1))
+    levels = [channel + 3.0 for channel in cv2.split(image)]
+    total = levels[0] + levels[1] + levels[2]
+    red, green = ((levels[channel] / total * (BINS - 1)).astype(int) for channel in (2, 1))
     around = cv2.dilate(seed, np.ones((15, 15), np.uint8)) == 0
     counts = [
         np.bincount((red * BINS + green)[area], minlength=BINS**2) for area in (seed > 0, around)
