@@ -15,7 +15,7 @@ from palmgate.store.schema import stored_time
 
 _ENTRIES = """
     SELECT seq, at, event, actor, coalesce(people.id, person), reason, score, clock_trusted,
-        people.name, door, way, took_s, phrase, person_uuid
+        people.name, door, way, took_s, phrase
     FROM log LEFT JOIN people ON people.uuid = person_uuid
 """
 _PASSAGES = """

@@ -1,14 +1,14 @@
 """Read and check the log."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date, datetime, time, timedelta
-from functools import partial
-from operator import attrgetter
+from typing import Any
 
 from palmgate.access.people import clean_id
 from palmgate.courtesy import giving_way
 from palmgate.phrases import say
+from palmgate.service.site.local_times import time_converter
 from palmgate.service.site.reasons import DURESS, in_words
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
@@ -36,7 +36,12 @@ class LogRecord:
 
 
 LOG_COLUMNS = [field.name for field in fields(LogRecord)]
-log_cells = attrgetter(*LOG_COLUMNS)
+# A record's values, with `at` as text. Exports use these, which take half the time to make.
+LogRow = tuple[Any, ...]
+
+
+def as_record(row: LogRow) -> LogRecord:
+    return LogRecord(row[0], datetime.fromisoformat(row[1]), *row[2:])
 
 
 @dataclass(frozen=True)
@@ -60,44 +65,49 @@ class LogFilter:
         return first <= minute <= last if first <= last else not last < minute < first
 
 
-def read_log(
+def read_rows(
     site: Site, wanted: LogFilter, after_seq: int, count: int = PAGE_LENGTH
-) -> list[LogRecord]:
+) -> list[LogRow]:
     """One page, oldest first."""
     return _page(site, wanted, replace(_query(site, wanted), after_seq=after_seq), count, False)
+
+
+def read_log(site: Site, wanted: LogFilter, after_seq: int, count: int) -> list[LogRecord]:
+    return _as_records(read_rows(site, wanted, after_seq, count))
 
 
 def latest_log(
     site: Site, wanted: LogFilter, before_seq: int | None, count: int
 ) -> list[LogRecord]:
-    return _page(site, wanted, replace(_query(site, wanted), before_seq=before_seq), count, True)
+    query = replace(_query(site, wanted), before_seq=before_seq)
+    return _as_records(_page(site, wanted, query, count, True))
 
 
 def entries_after(
     site: Site, events: Sequence[Event], seq: int, count: int, *, only_own: bool = False
 ) -> list[LogRecord]:
-    return _records(site, Wanted(events, doors=[""] * only_own, after_seq=seq), count)
+    return _as_records(_rows(site, Wanted(events, doors=[""] * only_own, after_seq=seq), count))
 
 
 def alarms_after(site: Site, seq: int) -> list[LogRecord]:
     """The newest page of alarms, oldest first, and any older duress alarms."""
     alarms = Wanted([Event.ALARM], after_seq=seq)
-    found = _records(site, alarms, PAGE_LENGTH, newest_first=True)
+    found = _as_records(_rows(site, alarms, PAGE_LENGTH, newest_first=True))
     if len(found) == PAGE_LENGTH:
         older = replace(alarms, reason=DURESS, before_seq=found[-1].seq)
-        found += _records(site, older, PAGE_LENGTH, newest_first=True)
+        found += _as_records(_rows(site, older, PAGE_LENGTH, newest_first=True))
     return found[::-1]
 
 
 def log_records(site: Site, wanted: LogFilter) -> Iterator[LogRecord]:
-    return (record for page in all_pages(partial(read_log, site, wanted)) for record in page)
+    return map(as_record, log_rows(site, wanted))
 
 
-def all_pages(read_page: Callable[[int], list[LogRecord]]) -> Iterator[list[LogRecord]]:
+def log_rows(site: Site, wanted: LogFilter) -> Iterator[LogRow]:
     after_seq = 0
-    while page := read_page(after_seq):
-        yield page
-        after_seq = page[-1].seq
+    while page := read_rows(site, wanted, after_seq):
+        yield from page
+        after_seq = page[-1][0]
 
 
 def check_log(site: Site) -> list[str]:
@@ -106,6 +116,10 @@ def check_log(site: Site) -> list[str]:
 
 def record_export(site: Site, what: str, actor: str) -> None:
     site.journal.record(site.journal.entry(Event.EXPORTED, actor, reason=what))
+
+
+def _as_records(rows: list[LogRow]) -> list[LogRecord]:
+    return list(map(as_record, giving_way(rows)))
 
 
 def _query(site: Site, wanted: LogFilter) -> Wanted:
@@ -123,17 +137,15 @@ def _query(site: Site, wanted: LogFilter) -> Wanted:
 
 def _page(
     site: Site, wanted: LogFilter, query: Wanted, count: int, newest_first: bool
-) -> list[LogRecord]:
+) -> list[LogRow]:
     if wanted.from_time is None and wanted.to_time is None:
-        return _records(site, query, count, newest_first=newest_first)
+        return _rows(site, query, count, newest_first=newest_first)
     # SQLite does not know the zone's rules, so it only narrows the search.
     query = replace(query, utc_spans=_utc_spans(site, wanted))
-    found: list[LogRecord] = []
-    while len(found) < count and (
-        page := _records(site, query, 2 * count, newest_first=newest_first)
-    ):
-        found += [record for record in page if wanted.allows_time(record.at)]
-        last = page[-1].seq
+    found: list[LogRow] = []
+    while len(found) < count and (page := _rows(site, query, 2 * count, newest_first=newest_first)):
+        found += [row for row in giving_way(page) if wanted.allows_time(as_record(row).at)]
+        last = page[-1][0]
         query = replace(query, before_seq=last) if newest_first else replace(query, after_seq=last)
     return found[:count]
 
@@ -153,32 +165,15 @@ def _utc_spans(site: Site, wanted: LogFilter) -> list[tuple[str, str]]:
     ]
 
 
-def _records(
-    site: Site, wanted: Wanted, count: int, *, newest_first: bool = False
-) -> list[LogRecord]:
+def _rows(site: Site, wanted: Wanted, count: int, *, newest_first: bool = False) -> list[LogRow]:
     site.journal.flush()
-    zone, parse = site.settings.site.time_zone, datetime.fromisoformat
+    local = time_converter(site.settings.site.time_zone)
     language, here = site.settings.site.language, site.this_door.name
-    rows = site.state.log.page(wanted, count, newest_first=newest_first)
-    records = []
-    for row in giving_way(rows):
-        seq, at, event, actor, who, why, score, trusted, name, door, way, took_s, phrase, _ = row
-        local, words = parse(at).astimezone(zone), in_words(event, why, phrase, language)
-        records.append(
-            LogRecord(
-                seq,
-                local,
-                event,
-                actor,
-                who,
-                why,
-                score,
-                trusted == 1,
-                name,
-                door or here,
-                way,
-                words,
-                took_s,
-            )
+    stored = giving_way(site.state.log.page(wanted, count, newest_first=newest_first))
+    rows = []
+    for seq, at, event, actor, who, why, score, trusted, name, door, way, took_s, phrase in stored:
+        at, words, door = local(at), in_words(event, why, phrase, language), door or here
+        rows.append(
+            (seq, at, event, actor, who, why, score, trusted == 1, name, door, way, words, took_s)
         )
-    return records
+    return rows

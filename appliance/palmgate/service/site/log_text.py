@@ -1,14 +1,21 @@
 """The log as text, a page at a time, so that a million entries pass quickly and in flat memory."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 
 from pydantic import TypeAdapter
 
 from palmgate.courtesy import giving_way
 from palmgate.csv_files import csv_chunks
-from palmgate.service.site.log import LOG_COLUMNS, LogFilter, LogRecord, log_cells, read_log
+from palmgate.service.site.log import (
+    LOG_COLUMNS,
+    LogFilter,
+    LogRecord,
+    LogRow,
+    as_record,
+    read_rows,
+)
 from palmgate.service.site.site import Site
 from palmgate.terminal import one_line
 
@@ -28,17 +35,13 @@ class TextPage:
 
 
 def read_log_text(site: Site, wanted: LogFilter, style: Style, after_seq: int) -> TextPage:
-    records = read_log(site, wanted, after_seq)
+    rows = read_rows(site, wanted, after_seq)
     if style is Style.CSV:
-        header, _, rows = "".join(csv_chunks(LOG_COLUMNS, map(log_cells, records))).partition("\n")
-        text = rows if after_seq else f"{header}\n{rows}"
-    elif style is Style.JSON:
-        text = "".join(
-            [f"{_to_json(each, ensure_ascii=True).decode()}\n" for each in giving_way(records)]
-        )
+        header, _, lines = "".join(csv_chunks(LOG_COLUMNS, rows)).partition("\n")
+        text = lines if after_seq else f"{header}\n{lines}"
     else:
-        text = "".join([f"{describe(each)}\n" for each in giving_way(records)])
-    return TextPage(text, records[-1].seq if records else None)
+        text = "\n".join([*map(_json if style is Style.JSON else _line, giving_way(rows)), ""])
+    return TextPage(text, rows[-1][0] if rows else None)
 
 
 def all_text(read_page: Callable[[int], TextPage]) -> Iterator[str]:
@@ -49,13 +52,20 @@ def all_text(read_page: Callable[[int], TextPage]) -> Iterator[str]:
 
 
 def describe(record: LogRecord) -> str:
-    who, name, words = record.person, record.name, record.words
+    seq, at, *rest = astuple(record)
+    return _line((seq, str(at), *rest))
+
+
+def _line(row: LogRow) -> str:
+    seq, at, event, actor, who, _, _, trusted, name, door, way, words, _ = row
     details = (
         (f"{name} ({who}), " if name and name != who else f"{who}, " if who else "")
         + (f"{words}, " if words else "")
-        + ("leaving, " if record.way == "out" else "")
+        + ("leaving, " if way == "out" else "")
     )
-    at, doubt = record.at.isoformat(" ", "seconds"), " " if record.clock_trusted else "?"
-    return one_line(
-        f"{record.seq:5}  {at}{doubt} {record.door}  {record.event:9} {details}by {record.actor}"
-    )
+    offset, doubt = at[26:] if at[19] == "." else at[19:], " " if trusted else "?"
+    return one_line(f"{seq:5}  {at[:19]}{offset}{doubt} {door}  {event:9} {details}by {actor}")
+
+
+def _json(row: LogRow) -> str:
+    return _to_json(as_record(row), ensure_ascii=True).decode()

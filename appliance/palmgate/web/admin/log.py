@@ -56,10 +56,10 @@ def read_log(
 
 @routes.get("/log.csv")
 def export_log(site: TheSite, who: Reader, wanted: Wanted) -> Response:
-    records = log.log_records(site, wanted)
-    first = list(islice(records, 1))  # a bad filter must fail before the answer has begun
+    rows = log.log_rows(site, wanted)
+    first = list(islice(rows, 1))  # a bad filter must fail before the answer has begun
     log.record_export(site, log.EXPORTED, who.actor)
-    return csv_response(log.LOG_COLUMNS, map(log.log_cells, chain(first, records)))
+    return csv_response(log.LOG_COLUMNS, chain(first, rows))
 
 
 @routes.get("/log/problems")

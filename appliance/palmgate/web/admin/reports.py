@@ -25,8 +25,7 @@ def count_by_hour(site: TheSite, _: Reader, day: Day) -> list[traffic.Hour]:
 
 @routes.post("/log/stick")
 def log_to_stick(parts: TheParts, site: TheSite, who: Admin, wanted: Wanted) -> dict[str, str]:
-    rows = map(log.log_cells, log.log_records(site, wanted))
-    saved = _to_stick(parts, "log", log.LOG_COLUMNS, rows)
+    saved = _to_stick(parts, "log", log.LOG_COLUMNS, log.log_rows(site, wanted))
     log.record_export(site, log.EXPORTED, who.actor)
     return saved
 
