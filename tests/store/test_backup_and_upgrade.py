@@ -1,8 +1,10 @@
 import json
 import os
 import shutil
+from collections import defaultdict
 from contextlib import closing, suppress
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -145,3 +147,18 @@ def test_withdrawals_that_were_recorded_beside_the_old_schema_still_hold(tmp_pat
     with closing(open_site(tmp_path)) as site:
         assert people.get_person(site, "3").groups == ["Night"]
         assert groups.list_groups(site)[-1].hours == ["sat 22:00-23:00"]
+
+
+def test_a_backup_never_has_much_waiting_for_the_disk(site, tmp_path, monkeypatch):
+    sizes = defaultdict(lambda: [0])
+
+    def note_size(descriptor):
+        status = os.fstat(descriptor)
+        sizes[status.st_ino].append(status.st_size)
+
+    site.state.database.execute("CREATE TABLE filler AS SELECT zeroblob(30000000)")
+    monkeypatch.setattr(os, "fdatasync", note_size)
+    back_up(site, tmp_path / "b")
+    assert len(sizes) == 2  # the database's copy, and the backup
+    for synced in sizes.values():
+        assert max(later - earlier for earlier, later in pairwise([*synced, 30e6])) < 5e6

@@ -29,6 +29,7 @@ MAGIC = b"palmgate backup "
 VERSION = b"1\n"
 SALT_BYTES = 16
 CHUNK_BYTES = 2**20
+UNSYNCED_CHUNKS = 4  # the log may share the disk, and its commits would wait behind a backlog
 MIN_PASSPHRASE_LENGTH = 8
 
 
@@ -51,6 +52,7 @@ class BackupKey:
                     min_passphrase_length=MIN_PASSPHRASE_LENGTH,
                 )
             )
+        give_way()  # this takes every core for a moment
         return cls.derive(passphrase, os.urandom(SALT_BYTES))
 
     @classmethod
@@ -154,9 +156,12 @@ class _Sealer(io.RawIOBase):
 
     def _emit(self, *, is_last: bool) -> None:
         give_way()
-        context = _context(next(self._numbers), is_last)
+        context = _context(number := next(self._numbers), is_last)
         self._output.write(seal(self._key, bytes(self._waiting[:CHUNK_BYTES]), context))
         del self._waiting[:CHUNK_BYTES]
+        if number % UNSYNCED_CHUNKS == UNSYNCED_CHUNKS - 1:
+            self._output.flush()
+            os.fdatasync(self._output.fileno())
 
 
 class _Reader(io.RawIOBase):

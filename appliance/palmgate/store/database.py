@@ -35,6 +35,7 @@ RECOVERY = say(
 MAX_CHECKED_BYTES = 200_000_000  # a larger database is checked by its daily snapshot instead
 PATIENCE_S = 0.02  # how long the door waits for another's transaction
 COPY_STEP_PAGES = 512
+STEPS_BETWEEN_PAUSES = 20_000  # of SQLite's virtual machine: under a millisecond
 CACHE_KB = 16_000  # enough for the names that a long log looks up
 
 
@@ -184,9 +185,12 @@ class Database:
             yield
 
     def copy_to(self, target: Path) -> None:
-        os.close(open_private(target, os.O_RDWR | os.O_TRUNC))
-        with _explained(target), closing(connect(target)) as copy:
-            self._copy_into(copy)
+        with (
+            os.fdopen(open_private(target, os.O_RDWR | os.O_TRUNC)) as file,
+            _explained(target),
+            closing(connect(target)) as copy,
+        ):
+            self._copy_into(copy, file.fileno())
 
     @contextmanager
     def frozen(self) -> Iterator[tuple[Callable[..., list[Any]], BinaryIO]]:
@@ -208,7 +212,7 @@ class Database:
                 Path(content.name).unlink()
             with closing(copy):
                 copy.execute("PRAGMA journal_mode = OFF")  # a journal would need the file's name
-                self._copy_into(copy)
+                self._copy_into(copy, content.fileno())
                 yield copy, content.file  # type: ignore[misc]
 
     @contextmanager
@@ -230,18 +234,22 @@ class Database:
                         )
                     )
 
-    def _copy_into(self, copy: sqlite3.Connection) -> None:
+    def _copy_into(self, copy: sqlite3.Connection, descriptor: int) -> None:
         """Make a consistent copy, in steps between which the door can still write."""
 
         def let_others_in(*_: int) -> None:
             self.lock.release()
-            time.sleep(0.001)
-            give_way()
-            self.lock.acquire()
+            try:
+                os.fdatasync(descriptor)  # or the log's commits would wait behind all of the copy
+                time.sleep(0.001)
+                give_way()
+            finally:
+                self.lock.acquire()
 
         with self.lock:
             self._fold_leftover_log()
             self._driver.backup(copy, pages=COPY_STEP_PAGES, progress=let_others_in)
+        copy.set_progress_handler(give_way, STEPS_BETWEEN_PAUSES)
         with _explained(self.file):  # a damaged copy means a damaged original
             check_integrity(copy)
 
