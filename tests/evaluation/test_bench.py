@@ -41,6 +41,7 @@ def test_the_administration_benchmark_times_commands_requests_and_the_door_meanw
     monkeypatch.setattr(administration, "_COMMANDS", administration._COMMANDS[-1:])
     monkeypatch.setattr(administration, "_LONG_COMMANDS", administration._LONG_COMMANDS[:1])
     monkeypatch.setattr(administration, "IDLE_PLACEMENTS", 1)
+    monkeypatch.setattr(administration, "REPEATS", 1)
     admin = next(generated_visitors(tmp_path))
     timed = {t.work: t for t in administration.time_administration(tmp_path / "site", 10, admin)}
     assert timed["palmgate people import list.csv"].memory_mb > 0

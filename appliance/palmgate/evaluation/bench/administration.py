@@ -23,12 +23,13 @@ from palmgate.evaluation.bench.daemon import process_status, running_daemon, tim
 from palmgate.evaluation.bench.visitors import Visitor
 
 ENTRIES_PER_PERSON = 20
-REQUEST_REPEATS, IDLE_PLACEMENTS = 5, 30
+REPEATS, IDLE_PLACEMENTS = 5, 30
 LIBRARIES = "import cv2, sqlalchemy.orm, pydantic, typer"
 _SECRETS = {"PALMGATE_PASSPHRASE": "not a secret", "PALMGATE_PIN": "1234"}
+_STARTS = "--version", "status", "people list"  # which are compared with `LIBRARIES`
 _COMMANDS = (
-    *("--version", "status", "clock", "alarms", "retention", "matching", "setup-code"),
-    *("people list", "people list --json", "people export people.csv", "people data m00001 1.zip"),
+    *("clock", "alarms", "retention", "matching", "setup-code"),
+    *("people list --json", "people export people.csv", "people data m00001 1.zip"),
     *("people add new", "people edit new --suspend", "people pin new", "people remove new --yes"),
     *("groups list", "groups set Night", "groups remove Night"),
     *("holidays list", "holidays add 2098-01-01", "holidays remove 2098-01-01"),
@@ -95,13 +96,16 @@ def time_administration(folder: Path, people: int, admin: Visitor) -> Iterator[T
     def command(line: str) -> Timing:
         return run(f"palmgate {line}", "-m", "palmgate", *line.split())
 
-    yield run(LIBRARIES, "-c", LIBRARIES)
+    # In turns, so that a slow spell of the machine falls on all alike.
+    rounds = [[run(LIBRARIES, "-c", LIBRARIES), *map(command, _STARTS)] for _ in range(REPEATS)]
+    for runs in zip(*rounds, strict=True):
+        yield sorted(runs, key=lambda each: each.cpu_ms or 0)[REPEATS // 2]
     yield from map(command, _COMMANDS)
     with running_daemon(state) as (pid, http):
         http.headers["Authorization"] = f"Bearer {token}"
         for request, body in _REQUESTS.items():
             ask = partial(_request, http, request, body)
-            yield timing(request, statistics.median(_seconds(ask) for _ in range(REQUEST_REPEATS)))
+            yield timing(request, statistics.median(_seconds(ask) for _ in range(REPEATS)))
         for request in ("GET people.csv", "GET log.csv"):
             seconds = _seconds(partial(_request, http, request, None))
             yield timing(request, seconds, memory_mb=process_status(pid, "VmHWM") * 1024 // 10**6)
