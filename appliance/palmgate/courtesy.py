@@ -4,9 +4,11 @@ A busy Python thread slows every other one many times over, since each must wait
 interpreter's lock after every call into NumPy. That lock is the process's, and so this is too.
 """
 
+import gc
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -21,7 +23,7 @@ Item = TypeVar("Item")
 _door_is_idle = threading.Event()
 _door_is_idle.set()
 _is_serving_visitor = ContextVar("is_serving_visitor", default=False)
-_count_lock, _visitors = threading.Lock(), 0
+_count_lock, _visitors, _collector_pauses = threading.Lock(), 0, 0
 
 
 @contextmanager
@@ -67,6 +69,45 @@ def giving_way(steps: Iterable[Item]) -> Iterator[Item]:
         if number % STRIDE == 0:
             give_way()
         yield step
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the garbage collector, whose passes over a long list would stop every thread."""
+    _count_collector_pauses(+1)
+    try:
+        yield
+    finally:
+        if _collector_pauses == 1:  # whatever is left takes a pass, so choose its moment
+            give_way()
+            gc.collect(1)
+        _count_collector_pauses(-1)
+
+
+def _count_collector_pauses(change: int) -> None:
+    global _collector_pauses
+    with _count_lock:
+        _collector_pauses += change
+        gc.disable() if _collector_pauses else gc.enable()
+
+
+class Bulky(ABC):
+    """A result so long that to collect it, or to free it at once, would hold up the door."""
+
+    @abstractmethod
+    def discard(self) -> None: ...
+
+
+Long = TypeVar("Long", bound=Bulky)
+
+
+def encoded_in_steps(make: Callable[[], Long], encode: Callable[[Long], Item]) -> Item:
+    with collector_paused():
+        result = make()
+        give_way()
+        encoded = encode(result)
+        result.discard()
+    return encoded
 
 
 def discard(*collections: list[Any] | dict[Any, Any]) -> None:

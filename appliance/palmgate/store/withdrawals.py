@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session
 from palmgate.access.changes import FIELD_NAMES, described
 from palmgate.access.policy import EVERY_DOOR, Grants
 from palmgate.access.validity import Limit, ends_at, starts_at
-from palmgate.courtesy import giving_way
+from palmgate.courtesy import STRIDE, give_way, giving_way
 from palmgate.phrases import joined, say
 from palmgate.store.files import write_private
 from palmgate.store.keys import Keyring
@@ -143,6 +143,8 @@ class Withdrawals:
     def commit(self, steps: list[Step]) -> None:
         for step in giving_way(steps):
             step()
+        if len(steps) > STRIDE:
+            give_way()  # a long record is encoded in one go
         self._is_unsaved |= bool(steps)
         self.save()
 

@@ -33,7 +33,7 @@ from palmgate.service.control.wire import (
     error_to_wire,
     from_wire,
     hints,
-    to_json,
+    result_as_json,
 )
 from palmgate.service.site.forwarding import AT_THE_HUB
 from palmgate.service.site.loops import Loops
@@ -137,8 +137,8 @@ class ControlServer:
         try:
             request = json.loads(message)
             function = self._functions[request["function"]]
-            result = function(self._site, **call_from_wire(function, request["with"], files))
-            return b'{"result": %b}' % to_json(hints(function)["return"], result)
+            arguments = call_from_wire(function, request["with"], files)
+            return b'{"result": %b}' % result_as_json(function, self._site, **arguments)
         except (PalmgateError, DeviceError, OSError) as error:
             failure: Exception = error
         except Exception as error:

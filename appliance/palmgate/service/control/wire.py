@@ -3,12 +3,13 @@
 import inspect
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, BinaryIO, get_args, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter
 
 from palmgate.access.roles import ForbiddenError
+from palmgate.courtesy import Bulky, encoded_in_steps
 from palmgate.errors import NotFoundError, PalmgateError, StaleError, UnconfirmedError
 from palmgate.phrases import packed, text_of, unpacked
 
@@ -40,9 +41,13 @@ def to_wire(kind: Any, value: Any) -> Any:
     return _adapter(kind).dump_python(value, mode="json", exclude_unset=True)
 
 
-def to_json(kind: Any, value: Any) -> bytes:
-    """As `to_wire`, but encoded in one pass. Not for hands."""
-    return _adapter(kind).dump_json(value, exclude_unset=True)
+def result_as_json(function: Function, *args: Any, **kwargs: Any) -> bytes:
+    """Call the function, and encode what it returns without holding up the door."""
+    kind = hints(function)["return"]
+    encode = partial(_adapter(kind).dump_json, exclude_unset=True)
+    if isinstance(kind, type) and issubclass(kind, Bulky):
+        return encoded_in_steps(partial(function, *args, **kwargs), encode)
+    return encode(function(*args, **kwargs))
 
 
 def from_wire(kind: Any, value: Any) -> Any:

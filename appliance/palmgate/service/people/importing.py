@@ -1,14 +1,12 @@
 """Bring a source's people into line with its member list, all or nothing."""
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import PlainSerializer
 
-from palmgate.courtesy import discard, giving_way
+from palmgate.courtesy import Bulky, collector_paused, discard, giving_way
 from palmgate.csv_files import TableError
 from palmgate.dates import DateOrder
 from palmgate.decoding import DecodingError
@@ -86,7 +84,7 @@ class Refusal:
 
 
 @dataclass(frozen=True)
-class Imported:
+class Imported(Bulky):
     """An import's result or refusal. A refusal is not raised, since it comes with the columns."""
 
     source: str
@@ -96,6 +94,10 @@ class Imported:
     refusal: Refusal | None = None
     question: Question | None = None  # whose answer lifts the refusal
 
+    def discard(self) -> None:
+        if result := self.result:
+            discard(result.changes, result.updated, result.added, result.added_names)
+
 
 @dataclass(frozen=True)
 class SourceRecord:
@@ -103,18 +105,8 @@ class SourceRecord:
     people: int
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Pause the garbage collector, whose passes over a long list would stall the door."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 @at_the_hub
-@_collector_paused()
+@collector_paused()
 def import_file(site: Site, data: bytes, file: str, options: ImportOptions, actor: str) -> Imported:
     source = sources.clean_source(options.source or sources.DEFAULT_SOURCE)
     given, earlier = options.answers(), sources.remembered(site.state, source)

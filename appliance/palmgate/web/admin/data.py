@@ -15,7 +15,7 @@ from starlette.background import BackgroundTask
 
 from palmgate import workbooks
 from palmgate.access.roles import Scope
-from palmgate.courtesy import giving_way
+from palmgate.courtesy import encoded_in_steps, giving_way
 from palmgate.csv_files import read_limited
 from palmgate.dates import DateOrder
 from palmgate.errors import PalmgateError
@@ -155,15 +155,19 @@ async def import_list(
         if from_stick:
             with stick_file(parts.host, "lists", name) as file:
                 data = read_limited(file)
-        imported = importing.import_file(site, data, name, options, who.actor)
-        answer = dict(vars(imported))
-        if refusal := answer.pop("refusal"):
-            answer |= vars(refusal)
-        if result := imported.result:
-            answer["result"] = vars(result) | {"changes": giving_way(result.changes)}
-        return Response(to_json(answer), 400 if refusal else 200, media_type="application/json")
+        run = partial(importing.import_file, site, data, name, options, who.actor)
+        return encoded_in_steps(run, _import_response)
 
     return await run_in_threadpool(work)
+
+
+def _import_response(imported: importing.Imported) -> Response:
+    answer = dict(vars(imported))
+    if refusal := answer.pop("refusal"):
+        answer |= vars(refusal)
+    if result := imported.result:
+        answer["result"] = vars(result) | {"changes": giving_way(result.changes)}
+    return Response(to_json(answer), 400 if refusal else 200, media_type="application/json")
 
 
 @routes.get("/import/sources")
