@@ -328,3 +328,16 @@ def test_an_export_imports_back_unchanged_whoever_manages_its_people(site):
         "Ada Example",
         "gym",
     )
+
+
+def test_one_list_swaps_cards_renames_and_moves_a_date_each_for_someone_else(site, state):
+    header = "id,name,card,valid_until\n"
+    run(site, header + "a,Ann,1:1,\nb,Ben,1:2,\nc,Cem,1:3,\nd,Dan,1:4,2098-01-01\n")
+    run(site, header + "a,Ann,1:2,\nb,Ben,1:1,\nc,Çelik,1:3,\nd,Dan,1:4,2099-01-01\n")
+    query = "SELECT name, search_key, card, valid_until FROM people WHERE id >= 'a' ORDER BY id"
+    assert sql(state, query) == [
+        ("Ann", "ann a", "1:2", None),
+        ("Ben", "ben b", "1:1", None),
+        ("Çelik", "celik c", "1:3", None),
+        ("Dan", "dan d", "1:4", "2099-01-01"),
+    ]

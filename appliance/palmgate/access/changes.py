@@ -1,6 +1,7 @@
 """A change to a person's details, in the words of the log."""
 
 from datetime import date
+from functools import lru_cache
 
 from palmgate.access.validity import limit_text
 from palmgate.phrases import say
@@ -38,4 +39,9 @@ def described(field: str, value: object) -> str:
             value = ", ".join(names)
         case _, date() as limit:
             value = limit_text(limit)
+    return _field_is(field, value)
+
+
+@lru_cache(maxsize=4096, typed=True)  # many people on a list share each of these changes
+def _field_is(field: str, value: object) -> str:
     return say("field_is", "{field} = {value}", field=FIELD_NAMES[field], value=value)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from palmgate.store.schema import stored_time
 
 HEAD_FILE = "audit.head"
 _START = facts.LOG_START.name
-_encode = json.JSONEncoder(default=repr).encode
+_encode = json.JSONEncoder(default=repr, check_circular=False).encode
 _COLUMNS = (
     "seq, mac, mac_version, clock_trusted, at, event, actor, person, reason, score, "
     "person_uuid, way, took_s, phrase, door"
@@ -81,9 +82,16 @@ class Happening:
         """The row's values from `clock_trusted` on, as SQLite will return them: without -0.0."""
         score = None if self.score is None else float(self.score) + 0.0
         took_s = None if self.took_s is None else float(self.took_s)
-        phrase = _encode(packed(self.reason)[1:]) if isinstance(self.reason, Phrase) else None
-        first = stored_time(self.at), self.event, self.actor, self.person, self.reason, score
+        reason = self.reason
+        phrase = _code_and_values(reason, id(reason)) if isinstance(reason, Phrase) else None
+        first = stored_time(self.at), self.event, self.actor, self.person, reason, score
         return int(self.clock_trusted), *first, self.person_uuid, self.way, took_s, phrase, None
+
+
+@lru_cache(maxsize=256)  # an import gives thousands of entries the same reason
+def _code_and_values(reason: Phrase, _identity: int) -> str:
+    """Cached by identity too, since phrases that read alike are equal whatever their codes."""
+    return _encode(packed(reason)[1:])
 
 
 def chain_mac(

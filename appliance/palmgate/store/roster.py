@@ -1,13 +1,14 @@
 """Everyone at once: to list, count and import. In plain SQL, since there may be 50,000."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 from enum import StrEnum
 from functools import lru_cache
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any
 
 from palmgate.access.people import folded
@@ -25,11 +26,7 @@ _PEOPLE = """
         source, guardian, visitor_since NOTNULL
     FROM people WHERE {}
 """
-_INSERT = f"""
-    INSERT INTO people ({", ".join(LISTED)}, search_key, uuid, id, created_at)
-    VALUES ({"?, " * len(LISTED)} ?, ?, ?, ?)
-"""
-_UPDATE = f"UPDATE people SET {' = ?, '.join(LISTED)} = ?, search_key = ? WHERE uuid = ?"
+_NEW = (*LISTED, "search_key", "uuid", "id", "created_at")
 # As `standing` has it. Limits sort as text, and a last day lasts until 24:00.
 _STATE = """CASE WHEN suspended_by NOTNULL THEN 'suspended'
     WHEN valid_from > '{now}' THEN 'not_yet_valid'
@@ -169,13 +166,28 @@ class Roster:
     def cards_of_enrolled(self) -> list[str | None]:
         return [card for (card,) in self._database.execute(f"SELECT card {_ENROLLED}")]
 
-    def store(self, added: Sequence[PersonRow], changed: Sequence[PersonRow]) -> None:
-        """Write people's `LISTED` fields, within the transaction that this thread has open."""
+    def store(
+        self, added: Sequence[PersonRow], changes: Sequence[tuple[PersonRow, PersonRow]]
+    ) -> None:
+        """Write people's `LISTED` fields, within the transaction that this thread has open.
+
+        `changes` pairs each changed person as they are with what they become.
+        """
         write = self._database.execute_many
+        # Only what differs, which spares the indexes.
+        by_columns: defaultdict[tuple[str, ...], list[PersonRow]] = defaultdict(list)
+        for old, new in giving_way(changes):
+            by_columns[tuple(compress(LISTED, map(ne, _listed(old), _listed(new))))].append(new)
+        by_columns.pop((), None)
         # Cards are unique, and two people may be swapping theirs.
-        write("UPDATE people SET card = NULL WHERE uuid = ?", ([each.uuid] for each in changed))
-        write(_UPDATE, map(_listed, changed))
-        write(_INSERT, ((*_listed(each), each.id, stored_time(each.created_at)) for each in added))
+        swapping = ([old.uuid] for old, new in giving_way(changes) if old.card != new.card)
+        write("UPDATE people SET card = NULL WHERE uuid = ?", swapping)
+        for columns, people in by_columns.items():
+            columns += ("search_key",) * ("name" in columns)
+            statement = f"UPDATE people SET {' = ?, '.join(columns)} = ? WHERE uuid = ?"
+            write(statement, _stored((*columns, "uuid"), people))
+        places = ", ".join("?" * len(_NEW))
+        write(f"INSERT INTO people ({', '.join(_NEW)}) VALUES ({places})", _stored(_NEW, added))
 
     def _number(self, query: str, *parameters: object) -> int:
         return int(self._database.execute(query, *parameters)[0][0])
@@ -209,10 +221,17 @@ def _stored_groups(*names: str) -> str:
     return json.dumps(names)
 
 
-def _listed(person: PersonRow) -> tuple[object, ...]:
-    first, last = person.valid_from, person.valid_until
-    return (
-        *(person.name, _stored_groups(*person.groups), person.card),
-        *(first and limit_text(first), last and limit_text(last), person.suspended_by),
-        *(person.source, search_key(person.name, person.id), person.uuid),
-    )
+_listed = attrgetter(*LISTED)
+_CONVERTED: dict[str, Callable[[PersonRow], object]] = {
+    "groups": lambda person: _stored_groups(*person.groups),
+    "valid_from": lambda person: person.valid_from and limit_text(person.valid_from),
+    "valid_until": lambda person: person.valid_until and limit_text(person.valid_until),
+    "search_key": lambda person: search_key(person.name, person.id),
+    "created_at": lambda person: stored_time(person.created_at),
+}
+
+
+def _stored(columns: Sequence[str], people: Sequence[PersonRow]) -> Iterator[tuple[object, ...]]:
+    """Each person's values of these columns, as SQLite holds them."""
+    getters = (_CONVERTED.get(column) or attrgetter(column) for column in columns)
+    return zip(*(map(getter, people) for getter in getters), strict=True)

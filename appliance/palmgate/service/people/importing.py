@@ -172,7 +172,7 @@ def _store(
         groups = Groups(change)
         for name in plan.new_groups:
             groups.add(name)
-        state.roster.store(plan.added, list(plan.changed.values()))
+        state.roster.store(plan.added, plan.changes)
         sources.remember(state.facts, source, listed.answers)
         for old, new in giving_way(plan.changes):
             change.withdrawn.extend(state.withdrawals.between(old, new))
