@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import ExitStack
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -192,6 +193,17 @@ def test_a_camera_frozen_on_a_members_hand_opens_nothing_and_recovers(kiosk, sit
     )
     assert kiosk.door.history() == []
     assert attempt(kiosk, frame(ALICE)) == "007"
+
+
+def test_the_cameras_process_asks_the_kernel_for_no_memory_after_its_first_frames(kiosk):
+    camera, faults = kiosk.platform.camera, []
+    for _ in range(10):
+        camera.show(Exhibit(np.zeros((1200, 1600, 3), np.uint8)))
+        camera.capture()
+        camera.show(None)
+        status = Path(f"/proc/{camera._child.process.pid}/stat").read_text()
+        faults.append(int(status.rpartition(")")[2].split()[7]))
+    assert faults[-1] - faults[4] < 1200 * 1600 * 3 / 4096  # one frame's pages, over five frames
 
 
 def test_a_hung_camera_is_reported_and_replaced(kiosk, site, monkeypatch):

@@ -24,6 +24,7 @@ from palmgate.service.kiosk.lockouts import SiteLockouts
 from palmgate.service.kiosk.simulator import Simulator
 from palmgate.service.people.removal import finish_removals
 from palmgate.service.people.sessions import Sessions
+from palmgate.service.processes.heap import keep_threads_memory_apart
 from palmgate.service.site.gallery import EnrolledHands
 from palmgate.service.site.loops import Loops
 from palmgate.service.site.site import Site
@@ -114,6 +115,7 @@ def with_door(
 ) -> tuple[Site, Loops]:
     if state.facts.get(facts.DEMO) and not simulate:
         raise StateError(f"{invocation.state} holds a demo's people, who may not open a door")
+    keep_threads_memory_apart()
     # Before the door process starts, which soon misses a daemon that is still loading.
     (hands := EnrolledHands(state)).load_current()
     warm_up()

@@ -15,6 +15,7 @@ from palmgate.service.processes.camera_orders import (
 )
 from palmgate.service.processes.camera_timing import measure_timing
 from palmgate.service.processes.child import line_to_parent
+from palmgate.service.processes.heap import keep_freed_memory
 from palmgate.vision.arrays import shrink
 from palmgate.vision.presence import thumbnail
 from palmgate_hardware.any_camera import open_camera
@@ -70,6 +71,7 @@ def answer(request: object, lit: LitCamera) -> object:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process ends this one
+    keep_freed_memory()
     line = line_to_parent()
     with suppress(EOFError, ConnectionError), ExitStack() as stack:
         try:
