@@ -97,6 +97,16 @@ class LogEntries:
             count,
         )
 
+    def scores_after(self, seq: int, events: Sequence[str], count: int) -> list[Any]:
+        """The number, event, person's UUID and ID, and score of the next entries of these kinds."""
+        give_way()
+        return self._database.execute(
+            "SELECT seq, event, person_uuid, coalesce(people.id, person), score "
+            "FROM log LEFT JOIN people ON people.uuid = person_uuid "
+            f"WHERE seq > ? AND {_among('+event', events)} ORDER BY seq LIMIT ?",
+            *(seq, *events, count),
+        )
+
     def passages(self, since: datetime, until: datetime) -> list[PassageRow]:
         """Passages by their times, not their numbers: an offline door's entries arrive late."""
         give_way()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from palmgate.store.audit import Event
-from palmgate.store.log_entries import LogEntries, Wanted
+from palmgate.store.log_entries import LogEntries
 
 ENTRIES = 5  # in a median, so that one careless placement lists nobody
 NEAR = 0.6  # above the threshold: within this, the next attempts are likely to fail
@@ -51,9 +51,9 @@ class ScoreHistory:
         return self.found
 
     def _read_page(self) -> bool:
-        wanted = Wanted([*_ENTERED, *_STARTS_ANEW, Event.CHANGED], after_seq=self._through_seq)
-        rows = self._log.page(wanted, PAGE_LENGTH)
-        for seq, _, event, _, person_id, _, score, *_, person in rows:
+        events = *_ENTERED, *_STARTS_ANEW, Event.CHANGED
+        rows = self._log.scores_after(self._through_seq, events, PAGE_LENGTH)
+        for seq, event, person, person_id, score in rows:
             self._through_seq = seq
             self._changed[person] = person_id
             if person and event in _STARTS_ANEW:
