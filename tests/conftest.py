@@ -13,6 +13,7 @@ import pytest
 from hypothesis import settings
 
 from integrations.peers import Broker, ControlPanel
+from palmgate.service.processes.heap import keep_freed_memory
 from support import (
     ALICE,
     BOB,
@@ -24,6 +25,7 @@ from support import (
     simulated_door,
 )
 
+keep_freed_memory()  # which makes work on pictures quicker
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
