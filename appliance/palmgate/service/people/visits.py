@@ -93,12 +93,13 @@ def _visits(site: Site, since: datetime, until: datetime) -> list[tuple[str, Vis
     """The visits in this span, each with its person's UUID, in the order that they began."""
     site.journal.flush()
     zone, visits, latest = site.settings.site.time_zone, [], dict[str, Visit]()
+    here, longest = site.this_door.name, site.longest_visit
     for row in giving_way(site.state.log.passages(since, until)):
         if row.way is None:
             continue
-        at, door = datetime.fromisoformat(row.at).astimezone(zone), row.door or site.this_door.name
+        at, door = datetime.fromisoformat(row.at).astimezone(zone), row.door or here
         visit = latest.get(row.person_uuid)
-        is_open = visit and visit.start and not visit.end and at - visit.start <= site.longest_visit
+        is_open = visit and visit.start and not visit.end and at - visit.start <= longest
         if row.way == Way.IN or not (visit and is_open):
             start = (at, door) if row.way == Way.IN else (None, None)
             visit = latest[row.person_uuid] = Visit(row.id, row.name, bool(row.is_visitor), *start)
