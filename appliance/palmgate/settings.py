@@ -71,6 +71,10 @@ class PassbackSettings(Section):
     in_before_out: bool = False
 
 
+class PassSettings(Section):
+    longest_days: int = Field(default=90, ge=1, le=3650)
+
+
 class VisitSettings(Section):
     longest_hours: int = Field(default=24, ge=1, le=744)
 
@@ -227,6 +231,7 @@ class Settings(Section):
     door: DoorSettings = DoorSettings()
     cards: CardSettings = CardSettings()
     passback: PassbackSettings = PassbackSettings()
+    passes: PassSettings = PassSettings()
     visits: VisitSettings = VisitSettings()
     lockout: LockoutSettings = LockoutSettings()
     privacy: PrivacySettings = PrivacySettings()

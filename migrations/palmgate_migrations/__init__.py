@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 # Revisions count up, so that a newer database is known without loading Alembic, which is slow.
-FIRST, HEAD = "0003", "0004"
+FIRST, HEAD = "0003", "0005"
 
 
 def current_revision(connection: Connection) -> str | None:

@@ -41,20 +41,32 @@ class Window:
             )
         )
 
+    @property
+    def end_from_its_day(self) -> int:
+        return self.end_minute + _DAY_MINUTES * (self.end_minute < self.start_minute)
+
     def start_before(self, local: datetime, holidays: Container[date]) -> date | None:
         """The day on which this window began, if it is open at that local time."""
         for days_ago in (0, 1):
             day = local.date() - timedelta(days_ago)
             minute = days_ago * _DAY_MINUTES + 60 * local.hour + local.minute
-            end = self.end_minute + _DAY_MINUTES * (self.end_minute < self.start_minute)
             name = HOLIDAY if day in holidays else DAYS[day.weekday()]
-            if name in self.days and self.start_minute <= minute < end:
+            if name in self.days and self.start_minute <= minute < self.end_from_its_day:
                 return day
         return None
 
 
 def is_open(hours: Iterable[str], local: datetime, holidays: Container[date]) -> bool:
     return any(Window.parse(text).start_before(local, holidays) for text in hours)
+
+
+def minutes_by_day(hours: Iterable[str]) -> dict[str, int]:
+    """For each day and for holidays, a bit for each open minute from that day's midnight on."""
+    minutes = dict.fromkeys((*DAYS, HOLIDAY), 0)
+    for window in map(Window.parse, hours):
+        for day in window.days:
+            minutes[day] |= (1 << window.end_from_its_day) - (1 << window.start_minute)
+    return minutes
 
 
 def _days(text: str) -> frozenset[str]:

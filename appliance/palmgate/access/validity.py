@@ -1,5 +1,6 @@
 """From when and until when a person may come: a whole day, or a minute on the site's clock."""
 
+from collections.abc import Sized
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import StrEnum
 from typing import Annotated
@@ -70,6 +71,11 @@ def standing(suspended: bool, first: date | None, last: date | None, local: date
     if last and (now >= (end := ends_at(last)) or _was_passed(end, local)):
         return Standing.EXPIRED
     return Standing.ACTIVE
+
+
+def is_shut_out(suspensions: Sized, last: date | None, local: datetime) -> bool:
+    """Whether someone is suspended, or their access has ended."""
+    return standing(bool(suspensions), None, last, local) is not Standing.ACTIVE
 
 
 def _was_passed(end: datetime, local: datetime) -> bool:

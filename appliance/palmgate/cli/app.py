@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import traceback
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -65,7 +66,19 @@ class _Commands(TyperGroup):
             holder.add_typer(group, name=cmd_name)
         else:
             holder.command(cmd_name)(getattr(module, name))
-        return typer.main.get_group(holder).commands[cmd_name]
+        command = typer.main.get_group(holder).commands[cmd_name]
+        for each in getattr(command, "commands", {"": command}).values():
+            each.parse_args = partial(_parse_strictly, each)
+        return command
+
+
+def _parse_strictly(command: Any, context: Any, args: list[str]) -> Any:
+    """An option that takes one value would otherwise keep only the last, without a word."""
+    given = command.make_parser(context).parse_args(list(args))[2]
+    for option in given:
+        if given.count(option) > 1 and not getattr(option, "multiple", False):
+            raise PalmgateError(f"give {' or '.join(option.opts + option.secondary_opts)} only once")
+    return type(command).parse_args(command, context, args)
 
 
 app = typer.Typer(

@@ -14,6 +14,7 @@ from palmgate.service.control.calls import Caller, connect, wait_for_turn
 from palmgate.service.people.removal import finish_removals
 from palmgate.service.site.gallery import EnrolledHands
 from palmgate.service.site.site import Site
+from palmgate.service.upkeep.strict_settings import enter_settings
 from palmgate.settings import SETTINGS_FILE, Settings, load_settings
 from palmgate.store.files import StateError, StateLock
 from palmgate.store.replacing import finish_replacing
@@ -57,6 +58,7 @@ class Invocation:
         hands = EnrolledHands(state := State(self.state), progress_bar)
         site = Site(state, self.settings, SystemClock(), self.settings_file, hands)
         finish_removals(site)
+        enter_settings(site)
         return site
 
     def _require_access(self) -> None:

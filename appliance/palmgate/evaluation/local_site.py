@@ -121,7 +121,7 @@ class LocalSite:
             node.close()
 
     def invite(self, name: str, *, for_everyone: bool) -> str:
-        return self.hub.call(doors.invite, name, for_everyone, ACTOR)
+        return self.hub.call(doors.invite, name, for_everyone, ACTOR).invitation
 
     def add_door(self, name: str, invitation: str, settings: str) -> Node:
         door = Node(self.folder / name, SIMULATED_DOOR)

@@ -8,7 +8,7 @@ from typing import Any
 from palmgate.service.kiosk.kiosk import Kiosk
 from palmgate.service.site.log import LogRecord
 from palmgate.service.site.site import Site
-from palmgate.service.upkeep.backup import door_code
+from palmgate.service.upkeep.ledger_copies import door_code
 from palmgate.store.audit import Event
 
 PUBLISHED_EVENTS = (
@@ -28,7 +28,7 @@ class Topics:
 
     @classmethod
     def of(cls, site: Site) -> "Topics":
-        own = door_code(site)
+        own = door_code(site.state)
         base = site.settings.mqtt.topic or f"palmgate/{own}"
         leaves = "event", "live", "state", "availability", "unlock"
         return cls(f"palmgate_{own}", *(f"{base}/{leaf}" for leaf in leaves))

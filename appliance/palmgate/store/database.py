@@ -54,6 +54,7 @@ class Database:
             self._driver, self._reader = connect(file), connect(file)
             # Changes stay in memory until the commit. Spilling them would lock the reader out.
             self._driver.execute("PRAGMA cache_spill = OFF")
+            self._driver.execute("PRAGMA temp_store = MEMORY")  # a plan holds people's names
             self._driver.execute(f"PRAGMA cache_size = -{CACHE_KB}")
             self._has_leftover_log = self.execute("PRAGMA journal_mode") == [("wal",)]
         with suppress(DatabaseError):  # on a full disk it can still be read

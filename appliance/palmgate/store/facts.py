@@ -96,6 +96,7 @@ CLOCK = Fact[ClockMemory | ClockReading]("last trusted time", ClockMemory | Cloc
 OLD_LOCKDOWN = Fact[str]("lockdown", str)
 OLD_CLOCK_JUMP = Fact[datetime]("retention paused at", datetime)
 
+DEFAULT_GROUP = Fact[str]("default group", str)
 THIS_DOOR = Fact[DoorIdentity]("this door", DoorIdentity)
 ENDED_OPEN_HOURS = Fact[list[tuple[str, date]]]("ended open hours", list[tuple[str, date]])
 # By source: how its member list is read.
@@ -113,6 +114,9 @@ ALARMS_ACKNOWLEDGED = Fact[int]("alarms acknowledged through", int)
 AGREED_RETENTION = Fact[RetentionLimits]("agreed retention", RetentionLimits)
 REPLACED_STATES = Fact[dict[str, datetime]]("replaced states", dict[str, datetime])
 BACKUP_PLAN = Fact[BackupPlan]("automatic backup", BackupPlan)
+# Of the latest backups that were made by hand. The ledger is copied there too.
+BACKUP_FOLDERS = Fact[list[Path]]("backup folders", list[Path])
+LEDGER_BEGUN = Fact[bool]("ledger begun", bool)
 LAST_BACKUP = Fact[datetime]("last automatic backup", datetime)
 
 PANEL_KEY = Fact[str]("panel key", str)  # sealed

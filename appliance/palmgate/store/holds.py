@@ -11,9 +11,9 @@ import threading
 from enum import StrEnum
 from pathlib import Path
 
+from palmgate.access.rights import BY_ADMIN, with_suspension
 from palmgate.store.files import open_private, sync
 from palmgate.store.records import Records
-from palmgate.store.schema import BY_ADMIN
 
 
 class Held(StrEnum):
@@ -32,6 +32,7 @@ LOCKDOWN: Hold = Held.LOCKDOWN, "door"
 HUB_LOCKDOWN: Hold = Held.LOCKDOWN, "hub"
 _BARRING = Held.SUSPENSION, Held.REMOVAL, Held.BAR, Held.UNSENT_SUSPENSION, Held.UNSENT_REMOVAL
 STORABLE = Held.SUSPENSION, Held.DEMOTION, Held.REVOCATION  # a removal takes more than one step
+REVOKED_DOOR = "door-"  # before a door's code, as the subject of a bar
 MARK_NAME = re.compile(rf"held-({'|'.join(Held)})\.([\w-]+)")
 
 
@@ -69,6 +70,14 @@ class Holds:
             self._holds = {hold: by for hold, by in self._holds.items() if hold not in released}
         return not subjects or self.write_marks()
 
+    def of_the_site(self) -> set[Hold]:
+        """Lockdowns and revoked doors, which last until an admin ends them."""
+        return {
+            (kind, subject)
+            for kind, subject in self._holds
+            if kind is Held.LOCKDOWN or subject.startswith(REVOKED_DOOR)
+        }
+
     def mark_names(self) -> set[str]:
         return {f"held-{kind}.{subject}" for kind, subject in self._holds}
 
@@ -99,4 +108,4 @@ def store_hold(records: Records, kind: Held, subject: str) -> None:
             person.role = person.password_hash = None
             records.drop_tokens(person)
         else:
-            person.suspended_by = BY_ADMIN
+            person.suspensions = with_suspension(person.suspensions, BY_ADMIN)

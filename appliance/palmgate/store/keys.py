@@ -18,7 +18,6 @@ MASTER_KEY_FILE = "master.key"
 BOARD_KEY_LINK = "board.key"
 TLS_FILE = "tls.pem"
 KEYS_FOLDER = "keys"
-REMOVED_FILE = "removed"
 KEY_BYTES = 32
 # ChaCha20 rather than AES, for which a Raspberry Pi 4 has no instructions.
 SEAL_VERSION = b"\x01"
@@ -99,11 +98,6 @@ def _board_key(state: Path) -> bytes | None:
     return link.read_bytes()
 
 
-def buried_in(state: Path) -> list[str]:
-    file = state / KEYS_FOLDER / REMOVED_FILE
-    return file.read_text(errors="replace").split() if file.exists() else []
-
-
 class Keyring:
     def __init__(self, state: Path, *, may_create: bool) -> None:
         file = self._master_file = state / MASTER_KEY_FILE
@@ -155,19 +149,6 @@ class Keyring:
                 )
             ) from error
         return unseal(self._wrapping, wrapped, f"key of {person_uuid}")
-
-    def bury(self, *person_uuids: str) -> None:
-        """Note a removal outside the database, so that no older copy of it revives the person."""
-        everyone = dict.fromkeys([*self.buried(), *person_uuids])
-        write_private(self.folder / REMOVED_FILE, "\n".join(everyone).encode())
-
-    def unbury(self, *person_uuids: str) -> None:
-        """Forget a removal at a door, because an admin has brought them back at the hub."""
-        others = (each for each in self.buried() if each not in person_uuids)
-        write_private(self.folder / REMOVED_FILE, "\n".join(others).encode())
-
-    def buried(self) -> list[str]:
-        return buried_in(self.folder.parent)
 
     def destroy_person_key(self, person_uuid: str) -> None:
         shred(self._file(person_uuid))

@@ -3,15 +3,26 @@
 What is done to the objects that it returns is stored when the transaction commits.
 """
 
+import json
+from collections.abc import Iterable
 from datetime import date, datetime
 from uuid import uuid4
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from palmgate.access.people import UnknownPersonError, clean_id
 from palmgate.access.roles import Role
-from palmgate.store.schema import EnrolledHand, Group, Holiday, Person, Token
+from palmgate.courtesy import giving_way
+from palmgate.store.schema import (
+    LIST_FORMATS,
+    CardHolder,
+    EnrolledHand,
+    Group,
+    Holiday,
+    Person,
+    Token,
+)
 
 
 class Records:
@@ -33,10 +44,18 @@ class Records:
             return person
         raise UnknownPersonError(person_id)
 
+    def find_people(self, person_ids: Iterable[str]) -> list[Person]:
+        wanted = list(dict.fromkeys(map(clean_id, person_ids)))
+        ids = func.json_each(json.dumps(wanted)).table_valued("value")
+        found = self.session.scalars(select(Person).where(Person.id.in_(select(ids.c.value))))
+        by_id = {person.id: person for person in giving_way(found)}
+        return [by_id.get(each) or self.find_person(each) for each in wanted]
+
     def person_by_uuid(self, uuid: str) -> Person | None:
         return self.session.get(Person, uuid)
 
     def new_person(self, person_id: str, at: datetime) -> Person:
+        """In no group, and so without access."""
         person_id = clean_id(person_id)
         person = Person(
             uuid=str(uuid4()),
@@ -44,13 +63,14 @@ class Records:
             name=person_id,
             created_at=at,
             extra_unlock_s=0,
-            groups=[],
+            used=0,
+            **dict.fromkeys(LIST_FORMATS, ()),
         )
         self.session.add(person)
         return person
 
     def card_holder(self, card: str) -> str | None:
-        return self.session.scalar(select(Person.id).filter_by(card=card))
+        return self.session.scalar(select(Person.id).join(CardHolder).filter_by(card=card))
 
     def admins(self) -> list[Person]:
         with self.session.no_autoflush:  # so that a full disk does not stop the question

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 from enum import StrEnum
@@ -12,23 +12,27 @@ from operator import attrgetter, ne
 from typing import Any
 
 from palmgate.access.people import folded
+from palmgate.access.rights import Kind, Listing, Rights, groups_in
 from palmgate.access.validity import Standing, limit_text, parse_limit
 from palmgate.courtesy import give_way, giving_way
 from palmgate.store.database import Database
-from palmgate.store.schema import search_key, stored_time
+from palmgate.store.schema import LIST_FORMATS, search_key, stored_time
 
 PAGE_LENGTH = 500
-LISTED = ("name", "groups", "card", "valid_from", "valid_until", "suspended_by", "source")
+LISTED = ("name", "valid_from", "valid_until", "source", *LIST_FORMATS)  # what a list can change
 _PEOPLE = """
-    SELECT uuid, id, name, created_at, groups, card, suspended_by, role, extra_unlock_s,
-        pin_hash NOTNULL, duress_hash NOTNULL, valid_from, valid_until, no_hand_until,
+    SELECT uuid, id, name, created_at, extra_unlock_s, source, guardian, visitor_since NOTNULL,
         (SELECT group_concat(side) FROM hands WHERE person_uuid = people.uuid),
-        source, guardian, visitor_since NOTNULL
-    FROM people WHERE {}
+        listings, suspensions, memberships, credentials, valid_from, valid_until, no_hand_until,
+        pass_digest, uses, used, role, password_hash
+    FROM {table} AS people WHERE {test}
 """
 _NEW = (*LISTED, "search_key", "uuid", "id", "created_at")
+_IN_GROUP = "? IN (SELECT value ->> 'group' FROM json_each(memberships))"
+_HAS_CARD = "uuid IN (SELECT person_uuid FROM cards WHERE instr(card, ?))"
+_FIRST_CARD = "(SELECT min(card) FROM cards WHERE person_uuid = uuid)"
 # As `standing` has it. Limits sort as text, and a last day lasts until 24:00.
-_STATE = """CASE WHEN suspended_by NOTNULL THEN 'suspended'
+_STATE = """CASE WHEN suspensions != '[]' THEN 'suspended'
     WHEN valid_from > '{now}' THEN 'not_yet_valid'
     WHEN substr(valid_until || 'T24:00', 1, 16) <= '{now}' THEN 'expired' ELSE 'active' END"""
 _ENROLLED = "FROM people WHERE uuid IN (SELECT person_uuid FROM hands)"
@@ -53,34 +57,36 @@ class Search:
     visitors: bool | None = None
     order: Order = Order.NAME
     descending: bool = False
+    sees_cards: bool = True  # or neither the matches nor their order tell anything of them
 
 
 @dataclass(slots=True, eq=False)
-class PersonRow:
+class PersonRow(Rights):
     uuid: str
     id: str
     name: str
     created_at: datetime
-    groups: Sequence[str] = ()  # replaced whole, never changed in place
-    card: str | None = None
-    suspended_by: str | None = None
-    role: str | None = None
     extra_unlock_s: float = 0
-    has_pin: bool = False
-    has_duress_pin: bool = False
-    valid_from: date | None = None
-    valid_until: date | None = None
-    no_hand_until: date | None = None
-    sides: Sequence[str] = ()
-    source: str | None = None
+    source: str | None = None  # the member list that manages them
     guardian: str | None = None
     is_visitor: bool = False
+    sides: Sequence[str] = ()
+    listings: tuple[Listing, ...] = ()
 
     def copy(self) -> "PersonRow":
-        return PersonRow(*_values(self))
+        return PersonRow(**dict(zip(_FIELDS, _values(self), strict=True)))
 
 
-_values = attrgetter(*(field.name for field in fields(PersonRow)))
+_FIELDS = [field.name for field in fields(PersonRow)]
+_values = attrgetter(*_FIELDS)
+
+
+def people_where(
+    run: Callable[..., list[Any]], test: str, *values: object, table: str = "people"
+) -> list[PersonRow]:
+    """`run` is the database's `read` or `execute`."""
+    rows = run(_PEOPLE.format(table=table, test=test), *values)
+    return [_person(*row) for row in giving_way(rows)]
 
 
 class Roster:
@@ -88,8 +94,7 @@ class Roster:
         self._database = database
 
     def page(self, after_id: str, count: int) -> list[PersonRow]:
-        rows = self._database.execute(_PEOPLE.format("id > ? ORDER BY id LIMIT ?"), after_id, count)
-        return [_person(row) for row in giving_way(rows)]
+        return people_where(self._database.execute, "id > ? ORDER BY id LIMIT ?", after_id, count)
 
     def everyone(self) -> Iterator[PersonRow]:
         after_id = ""
@@ -98,28 +103,39 @@ class Roster:
             after_id = page[-1].id
 
     def by_id(self, person_id: str) -> PersonRow | None:
-        return next(map(_person, self._database.execute(_PEOPLE.format("id = ?"), person_id)), None)
+        return next(iter(people_where(self._database.execute, "id = ?", person_id)), None)
+
+    def by_uuids(self, uuids: Iterable[str]) -> list[PersonRow]:
+        among = "uuid IN (SELECT value FROM json_each(?))"
+        return people_where(self._database.execute, among, json.dumps([*uuids]))
+
+    def members_of(self, group: str) -> list[PersonRow]:
+        return people_where(self._database.execute, _IN_GROUP, group)
+
+    def staff_ids(self) -> set[str]:
+        return {each for (each,) in self._database.read("SELECT id FROM people WHERE role NOTNULL")}
 
     def search(
         self, wanted: Search, offset: int, count: int, local: datetime
     ) -> tuple[int, list[PersonRow]]:
         """How many match, and a page of them. An ID that is exactly the text comes first."""
         state = _STATE.format(now=limit_text(local.replace(tzinfo=None)))
-        tests = [
-            *(
-                ("instr(search_key || coalesce(' ' || card, ''), ?)", word)
-                for word in folded(wanted.text).split()
-            ),
-            ("instr(groups, ?)", wanted.group and json.dumps(wanted.group)),
-            (f"{state} = ?", wanted.state),
-            ("(visitor_since NOTNULL) = ?", wanted.visitors),
+        has_word = f"(instr(search_key, ?) OR {_HAS_CARD} AND {wanted.sees_cards})"
+        tests: list[tuple[str, Sequence[object]]] = [
+            *((has_word, [word, word]) for word in folded(wanted.text).split()),
+            (_IN_GROUP, [wanted.group]),
+            (f"{state} = ?", [wanted.state]),
+            ("(visitor_since NOTNULL) = ?", [wanted.visitors]),
         ]
-        given = [(test, value) for test, value in tests if value is not None]
-        test, values = (
-            " AND ".join(test for test, _ in given) or "TRUE",
-            [value for _, value in given],
-        )
-        column = {Order.NAME: "search_key", Order.STATE: state}.get(wanted.order, wanted.order)
+        given = [(test, values) for test, values in tests if values != [None]]
+        test = " AND ".join(test for test, _ in given) or "TRUE"
+        values = [value for _, each in given for value in each]
+        column = {
+            Order.NAME: "search_key",
+            Order.STATE: state,
+            Order.GROUPS: "memberships ->> '$[0].group'",
+            Order.CARD: _FIRST_CARD if wanted.sees_cards else "id",
+        }.get(wanted.order, wanted.order)
         order = f"id != ?, {column} {'DESC' if wanted.descending else 'ASC'} NULLS LAST, id"
         give_way()
         with self._database.lock:
@@ -134,10 +150,9 @@ class Roster:
 
     def group_sizes(self) -> Counter[str]:
         sizes: Counter[str] = Counter()
-        for groups, count in self._database.execute(
-            "SELECT groups, count(*) FROM people GROUP BY 1"
-        ):
-            sizes.update(dict.fromkeys(_groups(groups), count))
+        query = "SELECT memberships, count(*) FROM people GROUP BY 1"
+        for stored, count in self._database.execute(query):
+            sizes.update(dict.fromkeys(groups_in(LIST_FORMATS["memberships"].load(stored)), count))
         return sizes
 
     def has_a_source(self) -> bool:
@@ -146,7 +161,8 @@ class Roster:
     def odd_cards(self) -> list[tuple[str, str]]:
         """IDs with their cards, leaving out the usual short FACILITY:NUMBER ones."""
         return self._database.execute(
-            "SELECT id, card FROM people WHERE card != (CAST(card AS INT) & 65535) || ':' || "
+            "SELECT id, card FROM cards JOIN people ON uuid = person_uuid "
+            "WHERE card != (CAST(card AS INT) & 65535) || ':' || "
             "(CAST(substr(card, instr(card, ':') + 1) AS INT) & 65535) ORDER BY +id"
         )
 
@@ -161,10 +177,28 @@ class Roster:
         return dict(self._database.execute(query))
 
     def count_enrolled_without_pin(self) -> int:
-        return self._number(f"SELECT count(*) {_ENROLLED} AND pin_hash ISNULL")
+        kinds = "SELECT value ->> 'kind' FROM json_each(credentials)"
+        return self._number(f"SELECT count(*) {_ENROLLED} AND ? NOT IN ({kinds})", Kind.PIN)
 
-    def cards_of_enrolled(self) -> list[str | None]:
-        return [card for (card,) in self._database.execute(f"SELECT card {_ENROLLED}")]
+    def cards_of_enrolled(self) -> list[list[str]]:
+        cards = "SELECT json_group_array(card) FROM cards WHERE person_uuid = uuid"
+        rows = self._database.execute(f"SELECT ({cards}) {_ENROLLED}")
+        return [json.loads(each) for (each,) in rows]
+
+    def raise_uses(self, used: Mapping[str, int]) -> None:
+        """Store how often these passes were used, by UUID, unless more uses are known already."""
+        statement = "UPDATE people SET used = ?2 WHERE uuid = ?1 AND used < ?2"
+        self._database.execute_many(statement, used.items())
+
+    def logged_uses(self, uuids: Iterable[str], events: Sequence[str]) -> dict[str, int]:
+        """For those of them who have a limited pass: how often the log has them coming in."""
+        entries = (
+            "SELECT count(*) FROM log WHERE person_uuid = uuid AND way = 'in' "
+            "AND +event IN (SELECT value FROM json_each(?))"
+        )
+        among = "uses NOTNULL AND uuid IN (SELECT value FROM json_each(?))"
+        query = f"SELECT uuid, ({entries}) FROM people WHERE {among}"
+        return dict(self._database.execute(query, json.dumps(events), json.dumps([*uuids])))
 
     def store(
         self, added: Sequence[PersonRow], changes: Sequence[tuple[PersonRow, PersonRow]]
@@ -180,8 +214,10 @@ class Roster:
             by_columns[tuple(compress(LISTED, map(ne, _listed(old), _listed(new))))].append(new)
         by_columns.pop((), None)
         # Cards are unique, and two people may be swapping theirs.
-        swapping = ([old.uuid] for old, new in giving_way(changes) if old.card != new.card)
-        write("UPDATE people SET card = NULL WHERE uuid = ?", swapping)
+        moved = (
+            [old.uuid] for old, new in giving_way(changes) if old.credentials != new.credentials
+        )
+        write("DELETE FROM cards WHERE person_uuid = ?", moved)
         for columns, people in by_columns.items():
             columns += ("search_key",) * ("name" in columns)
             statement = f"UPDATE people SET {' = ?, '.join(columns)} = ? WHERE uuid = ?"
@@ -193,15 +229,32 @@ class Roster:
         return int(self._database.execute(query, *parameters)[0][0])
 
 
-def _person(row: Any) -> PersonRow:
-    person = PersonRow(*row)  # with SQLite's own types, of which these differ from ours
-    person.created_at = datetime.fromisoformat(row[3])
-    person.groups = _groups(row[4])
-    person.has_pin, person.has_duress_pin = bool(row[9]), bool(row[10])
-    person.valid_from, person.valid_until, person.no_hand_until = map(_limit, row[11:14])
-    person.sides = sorted(row[14].split(",")) if row[14] else ()
-    person.is_visitor = bool(row[17])
-    return person
+def _person(*row: Any) -> PersonRow:
+    """From SQLite's own types."""
+    listings, suspensions, memberships, credentials = row[9:13]
+    return PersonRow(
+        uuid=row[0],
+        id=row[1],
+        name=row[2],
+        created_at=datetime.fromisoformat(row[3]),
+        extra_unlock_s=row[4],
+        source=row[5],
+        guardian=row[6],
+        is_visitor=bool(row[7]),
+        sides=sorted(row[8].split(",")) if row[8] else (),
+        listings=LIST_FORMATS["listings"].load(listings),
+        suspensions=LIST_FORMATS["suspensions"].load(suspensions),
+        memberships=LIST_FORMATS["memberships"].load(memberships),
+        credentials=LIST_FORMATS["credentials"].load(credentials),
+        valid_from=_limit(row[13]),
+        valid_until=_limit(row[14]),
+        no_hand_until=_limit(row[15]),
+        pass_digest=row[16],
+        uses=row[17],
+        used=row[18],
+        role=row[19],
+        password_hash=row[20],
+    )
 
 
 # Many people share each of these values.
@@ -210,20 +263,13 @@ def _limit(text: str | None) -> date | None:
     return parse_limit(text) if text else None
 
 
-@lru_cache(maxsize=4096)
-def _groups(stored: str) -> list[str]:
-    names: list[str] = json.loads(stored)
-    return names
-
-
-@lru_cache(maxsize=4096)
-def _stored_groups(*names: str) -> str:
-    return json.dumps(names)
+def _dumper(column: str) -> Callable[[PersonRow], str]:
+    return lambda person: LIST_FORMATS[column].dump(getattr(person, column))
 
 
 _listed = attrgetter(*LISTED)
 _CONVERTED: dict[str, Callable[[PersonRow], object]] = {
-    "groups": lambda person: _stored_groups(*person.groups),
+    **{column: _dumper(column) for column in LIST_FORMATS},
     "valid_from": lambda person: person.valid_from and limit_text(person.valid_from),
     "valid_until": lambda person: person.valid_until and limit_text(person.valid_until),
     "search_key": lambda person: search_key(person.name, person.id),

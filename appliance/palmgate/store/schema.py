@@ -2,7 +2,9 @@
 
 from datetime import UTC, date, datetime
 from functools import lru_cache
+from typing import Any, Generic, TypeVar
 
+from pydantic import TypeAdapter
 from sqlalchemy import (
     JSON,
     Dialect,
@@ -17,11 +19,10 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship, validates
 
 from palmgate.access.people import folded
+from palmgate.access.rights import Credential, Listing, Membership
 from palmgate.access.validity import limit_text, parse_limit
 
-# Who suspended a person: an admin, a list that left them out, or a list's status column.
-BY_ADMIN, BY_IMPORT, BY_STATUS = "admin", "import", "status"
-BY_CLASH = "clash"  # until an admin of the hub has settled it
+Item = TypeVar("Item")
 
 
 def stored_time(at: datetime) -> str:
@@ -61,6 +62,48 @@ class LimitText(TypeDecorator[date]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> date | None:
         return parse_limit(value) if value else None
+
+
+class ListFormat(Generic[Item]):
+    """Several items in one column, as JSON. Many people share each such text."""
+
+    def __init__(self, item: type[Item]) -> None:
+        self._adapter = TypeAdapter(tuple[item, ...])  # type: ignore[valid-type]
+        self.load = lru_cache(maxsize=4096)(self._load)
+        self.dump = lru_cache(maxsize=4096)(self._dump)
+
+    def _load(self, stored: str) -> tuple[Item, ...]:
+        return self._adapter.validate_json(stored)
+
+    def _dump(self, items: tuple[Item, ...]) -> str:
+        return self._adapter.dump_json(items, exclude_defaults=True).decode()
+
+
+LIST_FORMATS: dict[str, ListFormat[Any]] = {
+    "suspensions": ListFormat(str),
+    "memberships": ListFormat(Membership),
+    "credentials": ListFormat(Credential),
+    "listings": ListFormat(Listing),
+}
+
+
+class ListText(TypeDecorator[tuple[Any, ...]]):
+    impl = String
+    cache_ok = True
+
+    def __init__(self, column: str) -> None:
+        super().__init__()
+        self.column = column
+
+    def process_bind_param(self, value: tuple[Any, ...] | None, dialect: Dialect) -> str:
+        return LIST_FORMATS[self.column].dump(value or ())
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[Any, ...]:
+        return LIST_FORMATS[self.column].load(value or "[]")
+
+
+def _list_column(name: str) -> Mapped[Any]:
+    return mapped_column(ListText(name), server_default="[]")
 
 
 class Base(DeclarativeBase):
@@ -112,19 +155,20 @@ class Person(Base):
     name: Mapped[str]
     created_at: Mapped[datetime]
     search_key: Mapped[str] = mapped_column(server_default="")
-    groups: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
-    card: Mapped[str | None] = mapped_column(unique=True)
+    memberships: Mapped[tuple[Membership, ...]] = _list_column("memberships")
+    credentials: Mapped[tuple[Credential, ...]] = _list_column("credentials")
+    suspensions: Mapped[tuple[str, ...]] = _list_column("suspensions")
+    listings: Mapped[tuple[Listing, ...]] = _list_column("listings")
     valid_from: Mapped[date | None] = mapped_column(LimitText)
     valid_until: Mapped[date | None] = mapped_column(LimitText)
     source: Mapped[str | None]  # the member list that manages them
     guardian: Mapped[str | None]
     visitor_since: Mapped[datetime | None]  # in steady time
     pass_digest: Mapped[str | None]
-    suspended_by: Mapped[str | None]  # an import lifts only its own suspensions
+    uses: Mapped[int | None]
+    used: Mapped[int] = mapped_column(server_default="0")
     extra_unlock_s: Mapped[float] = mapped_column(server_default="0")
     no_hand_until: Mapped[date | None]
-    pin_hash: Mapped[str | None]
-    duress_hash: Mapped[str | None]
     role: Mapped[str | None]
     password_hash: Mapped[str | None]
     hands: Mapped[list["EnrolledHand"]] = relationship(
@@ -136,6 +180,29 @@ class Person(Base):
         texts = {"name": self.name, "id": self.id, field: value}
         self.search_key = search_key(texts["name"], texts["id"])
         return value
+
+
+class CardHolder(Base):
+    """Finds a card's holder, and keeps cards unique. Triggers on `people` fill it."""
+
+    __tablename__ = "cards"
+
+    card: Mapped[str] = mapped_column(primary_key=True)
+    person_uuid: Mapped[str] = mapped_column(
+        ForeignKey("people.uuid", ondelete="CASCADE"), index=True
+    )
+
+
+class LedgerEntry(Base):
+    """The ledger's latest word on each matter. See `store/ledger`."""
+
+    __tablename__ = "ledger"
+
+    subject: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True, index=True)
+    number: Mapped[int] = mapped_column(index=True)
+    value: Mapped[str]
+    taken_by: Mapped[str]
 
 
 class Token(Base):
@@ -242,10 +309,7 @@ class Clash(Base):
 
 
 class Keepsake(Base):
-    """On a door: what its hub has withdrawn, sealed by the hub, for a hub that has forgotten it.
-
-    On a hub: those that it has had back.
-    """
+    """On a door: part of its hub's ledger, sealed by the hub, for a hub that has lost it."""
 
     __tablename__ = "keepsakes"
 

@@ -35,8 +35,8 @@ class Secrets:
         others = (bytes.fromhex(each) for code, each in self.peppers.items() if code != self._code)
         return [pass_digest(pin, pepper) for pepper in (self._own, *others)]
 
-    def portable(self, stored: str | None) -> str | None:
-        return self._code + stored if stored and stored.startswith("$") else stored
+    def portable(self, stored: str) -> str:
+        return self._code + stored if stored.startswith("$") else stored
 
     def learn(self, peppers: dict[str, str]) -> None:
         if (known := peppers | self.peppers) != self.peppers:

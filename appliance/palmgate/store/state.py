@@ -9,26 +9,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy.orm import Session
-
 from palmgate.courtesy import give_way
 from palmgate.phrases import say
 from palmgate.store.audit import AuditLog, Happening, Link
 from palmgate.store.database import DATABASE_FILE, RECOVERY, Database, DatabaseError
 from palmgate.store.entrants import Entrants
-from palmgate.store.facts import HUB, KEY_CHECK, OLD_LOCKDOWN, Facts
+from palmgate.store.facts import HUB, KEY_CHECK, LEDGER_BEGUN, MEMBERSHIP, OLD_LOCKDOWN, Facts
 from palmgate.store.files import StateError
 from palmgate.store.hand_list import HandList
 from palmgate.store.holds import LOCKDOWN, Holds
 from palmgate.store.keys import MASTER_KEY_FILE, Keyring
+from palmgate.store.ledger import entries, noting, released
+from palmgate.store.ledger.book import Ledger
+from palmgate.store.ledger.entries import FALSE, RULES, TRUE, Entry
+from palmgate.store.ledger.imposing import Imposer
 from palmgate.store.log_entries import LogEntries
+from palmgate.store.plan import Change, Reviewer, read_rules
 from palmgate.store.records import Records
-from palmgate.store.replacing import READY_FOLDER, finish_replacing
+from palmgate.store.replacing import DRAFT_FOLDER, READY_FOLDER, finish_replacing
 from palmgate.store.roster import Roster
 from palmgate.store.secrets import Secrets
 from palmgate.store.sharing.feed import Feed
 from palmgate.store.snapshots import Snapshots
-from palmgate.store.withdrawals import Step, Withdrawals
 
 if TYPE_CHECKING:
     from palmgate.store.sharing.copies import Copies
@@ -48,14 +50,6 @@ def make_state_folder(folder: Path) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     if not any(folder.iterdir()):
         folder.chmod(0o700)
-
-
-class Change(Records):
-    """A transaction, with the log entries that commit together with it."""
-
-    def __init__(self, session: Session, happenings: list[Happening], withdrawn: list[Step]):
-        super().__init__(session)
-        self.happenings, self.withdrawn = happenings, withdrawn
 
 
 class State:
@@ -84,7 +78,8 @@ class State:
         self.audit = AuditLog(self.keyring)
         self.holds = Holds(folder)
         self.entrants = Entrants(self.database, self.holds)
-        self.withdrawals = Withdrawals(folder, self.keyring)
+        self.ledger = Ledger(folder, self.database, self.keyring)
+        self._entered_holds: set[str] = set()
         self.feed = Feed(self.database)
         self.changes = 0  # of the log, so that a reader can tell when to look
         try:
@@ -95,9 +90,10 @@ class State:
             self.secrets = Secrets(self.keyring, self.facts)
             if self.facts.get(HUB):
                 self.feed.follow()
-            if not self.withdrawals.is_known:
-                with self.database.session() as session:
-                    self.withdrawals.start_from(session)
+            self._reviewer = Reviewer(self.database, self.ledger)
+            if folder.name != DRAFT_FOLDER:  # a restore sees to its draft's ledger
+                with suppress(DatabaseError):  # on a full disk, the next start does it
+                    self._open_ledger()
         except BaseException:
             self.close()
             raise
@@ -131,18 +127,43 @@ class State:
 
     @contextmanager
     def change(self, *happenings: Happening, after_seq: int = 0) -> Iterator[Change]:
+        """A transaction that is a plan: see `store/plan.py`."""
         with self.database.lock:
             link: Link | None = None
-            with self.database.session() as session:
-                change = Change(session, list(happenings), self.withdrawals.follow(session))
-                yield change
-                if change.happenings:
-                    rows = map(Happening.fields, change.happenings)
-                    link = self.audit.append(self.database, rows, after_seq)
-                if len(change.happenings) > LARGE_CHANGE:
-                    give_way()  # the commit may shut the door's reading out for a moment
-            self.withdrawals.commit(change.withdrawn)
+            try:
+                with self.database.session() as session:
+                    change, rules = Change(session, list(happenings)), self._reviewer.begin()
+                    yield change
+                    self._reviewer.review(change, rules)
+                    if change.happenings:
+                        rows = map(Happening.fields, change.happenings)
+                        link = self.audit.append(self.database, rows, after_seq)
+                    if len(change.happenings) > LARGE_CHANGE:
+                        give_way()  # the commit may shut the door's reading out for a moment
+            except BaseException:
+                self.ledger.roll_back()
+                raise
+            self.ledger.write_file()
             self._advance(link)
+
+    def impose(self, change: Change, news: Sequence[Entry]) -> list[str]:
+        """Put these entries of the ledger in force. Returns a line for each thing taken away."""
+        return Imposer(change, self.ledger, self.facts, self.holds).impose(news)
+
+    @property
+    def has_unentered_holds(self) -> bool:
+        return self._hold_keys() != self._entered_holds
+
+    def enter_holds(self) -> None:
+        """Bring the ledger up to date with lockdowns and revoked doors."""
+        with self.database.lock:
+            held = self._hold_keys()
+            known = {each.key for each in self.ledger.of_kind(entries.HOLD) if each.value == TRUE}
+            if held != known:
+                with self.change():
+                    values = {key: TRUE if key in held else FALSE for key in held ^ known}
+                    self.ledger.note([Entry(RULES, key, 0, each) for key, each in values.items()])
+            self._entered_holds = held
 
     def record(self, happenings: Sequence[Happening], writes: Iterable[Write]) -> None:
         """Log entries together with writes in plain SQL, which must take no access away."""
@@ -165,6 +186,32 @@ class State:
             # The change stands either way, and the next entry brings the head up to date.
             with suppress(OSError):
                 self.audit.advance(link)
+
+    def _hold_keys(self) -> set[str]:
+        return {f"{entries.HOLD} {kind}.{subject}" for kind, subject in self.holds.of_the_site()}
+
+    def _open_ledger(self) -> None:
+        """Make its table and its file agree, as they may not after a crash or a copy by hand."""
+        ledger, is_begun = self.ledger, self.facts.get(LEDGER_BEGUN)
+        if not (is_begun and ledger.file.ends_with(ledger.newest())):
+            earlier = released.read(self.folder, self.keyring.site_code)
+            with self.change() as change:
+                self.impose(change, ledger.take_in(ledger.file.read().entries))
+                ledger.take_in(earlier.entries)
+                if not is_begun:
+                    self._begin_ledger(with_people=not earlier.is_whole)
+                    self.facts.set(LEDGER_BEGUN, True)
+            ledger.write_file(whole=True)
+        self.enter_holds()
+
+    def _begin_ledger(self, *, with_people: bool) -> None:
+        """What an earlier release did not record may have been taken away, so it is entered."""
+        first = list(noting.of_rules(noting.NO_RULES, read_rules(self.database), ""))
+        for person in self.roster.everyone() if with_people else ():
+            first += noting.of_limits(person)
+        if membership := self.facts.get(MEMBERSHIP):
+            first.append(noting.of_hub(membership.servers[0]))
+        self.ledger.note(first)
 
     def _adopt_key(self) -> None:
         if self.facts.get(KEY_CHECK) is None:

@@ -19,7 +19,7 @@ from palmgate.store.replacing import (
     replacement,
 )
 from palmgate.upgrade.progress import Progress
-from palmgate.upgrade.withdrawn import DATABASE, RECORD, Carried, carry_over
+from palmgate.upgrade.withdrawn import DATABASE, LEDGER, Carried, carry_over
 
 # The log's entries that going back took out of the database, until the daemon has stored them.
 ENTRIES_FILE = "upgrade-entries.json"
@@ -33,7 +33,7 @@ _LEFT_ALONE |= {PREVIOUS_FOLDER, DRAFT_FOLDER, READY_FOLDER}
 class SiteCopy:
     def __init__(self, state: Path, folder: Path) -> None:
         self._state, self._folder = state, folder
-        self._copy, self._first_record = folder / "state", folder / RECORD
+        self._copy, self._first_ledger = folder / "state", folder / LEDGER
         self._snapshots = folder / "snapshots.txt"
 
     def size_bytes(self) -> int:
@@ -63,8 +63,8 @@ class SiteCopy:
     def note_rights(self) -> None:
         """Once, in the new release's format: what differs from this later was changed under it."""
         with self._as_owner(), suppress(FileNotFoundError):
-            if not self._first_record.exists():
-                write_private(self._first_record, (self._state / RECORD).read_bytes())
+            if not self._first_ledger.exists():
+                write_private(self._first_ledger, (self._state / LEDGER).read_bytes())
 
     def put_back(self, before_it_counts: Callable[[Carried], object]) -> None:
         """What it replaces is set aside, as by a restore. It can be repeated after a power cut."""
@@ -94,7 +94,7 @@ class SiteCopy:
                 snapshot.unlink()
         with replacement(self._state, [each.name for each in self._members()]) as draft:
             shutil.copytree(self._copy, draft, symlinks=True, dirs_exist_ok=True)
-            carried = carry_over(self._state, self._first_record, draft)
+            carried = carry_over(self._state, self._first_ledger, draft)
             entries = waiting_entries(self._state) + _newer_entries(self._state, draft)
             write_private(draft / ENTRIES_FILE, json.dumps(entries).encode())
             os.sync()

@@ -1,14 +1,13 @@
 """Carry into the old release's data what was taken away while the new release ran.
 
-The old release cannot read the new one's formats, and the new one cannot be relied on. So this
-only asks whose rights changed, and errs on the side of a shut door: that person is suspended, and a
-change that concerns everyone starts a lockdown.
+A release that keeps the same ledger is simply given it. For an earlier one, this only asks who lost
+something, and errs on the side of a shut door: that person is suspended, and a loss that concerns
+everyone starts a lockdown.
 """
 
 import json
 import sqlite3
 import tomllib
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +16,10 @@ from typing import Any
 from palmgate.store.files import write_private
 
 # Spelled out, since the store's own modules need libraries that are being replaced.
-DATABASE, RECORD, SETTINGS = "palmgate.db", "withdrawals.json", "palmgate.toml"
+DATABASE, LEDGER, SETTINGS = "palmgate.db", "ledger.txt", "palmgate.toml"
 _REMOVED = "keys/removed"
 _LOCKDOWN = "held-lockdown.door"
 _DOOR_RULES = ("door", "liveness")  # the sections of the settings that say who gets in
-_UUID_DIGITS = 32
-
-Leaf = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -32,72 +28,66 @@ class Carried:
     lockdown: bool  # which nobody ordered
 
 
-def carry_over(failed: Path, first_record: Path, old: Path) -> Carried:
-    """`first_record` is the record of withdrawals as it was before the new release served."""
-    removed = _carry_removals(failed, old)
+def carry_over(failed: Path, first_ledger: Path, old: Path) -> Carried:
+    """`first_ledger` is the ledger as it was before the new release served."""
     marks = {file.name for file in failed.glob("held-*.*")}
-    changes = _changes(first_record, failed / RECORD)
-    is_doubtful = changes is None or _door_rules(failed) != _door_rules(old)
+    news, changed = _news(first_ledger, failed / LEDGER), set()
+    is_doubtful = news is None or _door_rules(failed) != _door_rules(old)
     with closing(sqlite3.connect(old / DATABASE)) as database, database:
         database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
         ids = dict(database.execute("SELECT uuid, id FROM people"))
-        changed = set()
-        for leaf in changes or ():
-            if leaf[0] == "tokens":
-                marks.add(f"held-revocation.{leaf[-1]}")
-            elif uuids := [part for part in leaf if _is_uuid(part)]:
-                changed |= {*uuids} & ids.keys() - removed
-                database.execute("DELETE FROM hands WHERE uuid = ?", leaf[-1:])
-            else:
-                is_doubtful = True
+        if news and _first_line(old / LEDGER) == _first_line(failed / LEDGER):
+            write_private(old / LEDGER, (failed / LEDGER).read_bytes())
+            news = []
+        removed = {subject for subject, key, _, value, _ in news or () if key == "removed" and value != "false"}
+        removed |= {mark.suffix[1:] for mark in failed.glob("held-removal.*")}
+        for subject, key, _, value, taken_by in news or ():
+            kind, _, name = key.partition(" ")
+            if kind == "token":
+                marks |= {f"held-revocation.{name}"} if value == "null" else set()
+            elif subject == "rules":
+                is_doubtful |= bool(taken_by)
+            elif taken_by:
+                changed |= {subject} & ids.keys() - removed
+                database.execute("DELETE FROM hands WHERE uuid = ?", [name])
         marks |= {f"held-suspension.{uuid}" for uuid in changed}
         adds_lockdown = is_doubtful and _LOCKDOWN not in marks
         marks |= {_LOCKDOWN} if adds_lockdown else set()
         if _is_first_release(database):
             _store_marks(database, marks)
+            _list_as_removed(old, removed)
         else:
-            for mark in marks:
+            for mark in marks | {f"held-removal.{uuid}" for uuid in removed & ids.keys()}:
                 (old / mark).touch(0o600)
     return Carried(sorted(ids[uuid] for uuid in changed), adds_lockdown)
 
 
-def _carry_removals(failed: Path, old: Path) -> set[str]:
-    """The old release erases whoever is on this list as soon as it starts."""
-    lists = [state / _REMOVED for state in (failed, old) if (state / _REMOVED).exists()]
-    removed = {uuid for file in lists for uuid in file.read_text(errors="replace").split()}
-    removed |= {mark.suffix[1:] for mark in failed.glob("held-removal.*")}
-    write_private(old / _REMOVED, "\n".join(sorted(removed)).encode())
-    return removed
-
-
-def _changes(first: Path, last: Path) -> set[Leaf] | None:
-    """None if that cannot be told."""
+def _news(first: Path, last: Path) -> list[Any] | None:
+    """The entries that were added. None if that cannot be told."""
     if not first.exists():  # the new release never opened the site
-        return set()
+        return []
     try:
-        before, after = (set(_leaves(json.loads(file.read_bytes()))) for file in (first, last))
+        before, after = (file.read_bytes().splitlines() for file in (first, last))
+        known = set(before)
+        news = [json.loads(line.partition(b" ")[2]) for line in after if line not in known]
     except (OSError, ValueError):
         return None
-    return before ^ after
+    is_readable = after[:1] == before[:1] and all(isinstance(each, list) and len(each) == 5 for each in news)
+    return news if is_readable else None
 
 
-def _leaves(value: Any, path: Leaf = ()) -> Iterator[Leaf]:
-    """Each plain value, after the keys that lead to it. The order within a list is left out."""
-    if len(path) > 1:
-        yield path  # a door without hours is open at any time, so a key alone can grant something
-    if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _leaves(each, (*path, key))
-    elif isinstance(value, list):
-        for each in value:
-            yield from _leaves(each, path)
-    else:
-        yield (*path, str(value))
+def _first_line(ledger: Path) -> bytes | None:
+    """It names the format."""
+    with suppress(OSError), ledger.open("rb") as file:
+        return file.readline()
+    return None
 
 
-def _is_uuid(text: str) -> bool:
-    digits = text.replace("-", "")
-    return len(digits) == _UUID_DIGITS and set(digits) <= set("0123456789abcdef")
+def _list_as_removed(old: Path, uuids: set[str]) -> None:
+    """0.1.0 erases whoever is on this list as soon as it starts."""
+    if (file := old / _REMOVED).exists():
+        uuids |= {*file.read_text(errors="replace").split()}
+    write_private(file, "\n".join(sorted(uuids)).encode())
 
 
 def _door_rules(state: Path) -> list[Any]:

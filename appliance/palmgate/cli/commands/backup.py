@@ -8,13 +8,15 @@ from typing import Annotated
 import typer
 
 from palmgate.cli import prompts
-from palmgate.cli.arguments import File
+from palmgate.cli.arguments import File, Widens
 from palmgate.cli.context import Invocation, actor, invoked
 from palmgate.errors import PalmgateError
 from palmgate.service.people.removal import finish_removals
 from palmgate.service.site.site import Site
 from palmgate.service.upkeep import backup as backups
-from palmgate.service.upkeep.restoring import Wishes, recover_snapshot, restore_backup
+from palmgate.service.upkeep.giving_back import Wishes
+from palmgate.service.upkeep.ledger_copies import remember_folder
+from palmgate.service.upkeep.restoring import recover_snapshot, restore_backup
 from palmgate.settings import SETTINGS_FILE, Settings
 from palmgate.store.files import replacing
 from palmgate.store.replacing import PREVIOUS_FOLDER
@@ -32,6 +34,7 @@ def backup(context: typer.Context, file: File) -> None:
         raise PalmgateError(f"{file} is part of the state: give another name")
     with invocation.site() as call, replacing(file) as output:
         damaged = call(backups.back_up, output, passphrase, actor())
+        call(remember_folder, file.parent.resolve())
     print(f"Wrote {file}, and read it back. It cannot be opened without the passphrase.")
     if damage := backups.describe_damage(damaged):
         raise PalmgateError(f"{damage}. The backup lacks them, so keep your older ones")
@@ -63,10 +66,11 @@ def restore(
     another_door: Annotated[
         bool, typer.Option("--another-door", help="The kiosk that made it stays in use too.")
     ] = False,
+    yes: Widens = False,
 ) -> None:
     """Bring back everything in a backup, settings included. Stop the daemon first."""
     invocation, passphrase = invoked(context), prompts.passphrase(is_new=False)
-    wishes = Wishes(keep_tokens, as_it_was, another_door)
+    wishes = Wishes(keep_tokens, as_it_was, another_door, yes)
     with invocation.alone():
         restored = restore_backup(invocation.state, file, passphrase, actor(), wishes)
         _finish_removals(invocation)
@@ -79,11 +83,14 @@ def restore(
     doubt = "" if restored.clock_trusted else " by a clock that was not trusted"
     made = f"made {restored.made_at:%Y-%m-%d %H:%M} UTC{doubt}"
     print(f"Restored {restored.people} people. The backup is {old}: {made}.")
-    if restored.is_hub and not (as_it_was or restored.is_same_site):
+    if restored.is_hub and not (as_it_was or restored.knows_withdrawals):
         print("Start the hub at its old address. Its doors then tell it who was removed since.")
-    elif as_it_was or not restored.is_same_site:
+    elif as_it_was or not restored.knows_withdrawals:
         print("Anyone removed or suspended since then is back.")
-    _list_withdrawn(restored.withdrawn)
+    elif not restored.is_same_site:
+        print("Access taken away since then stays so, as far as the ledger beside the backup goes.")
+    _list("Not given back:", restored.withdrawn)
+    _list("Given back:", restored.given_back)
     if restored.lockdown:
         print("The door is in lockdown.")
     if invocation.settings_file != invocation.state / SETTINGS_FILE:
@@ -93,17 +100,24 @@ def restore(
 
 def recover(
     context: typer.Context,
-    yes: Annotated[bool, typer.Option("--yes", help="Even if it is not damaged.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Even if it is not damaged, or access widens.")
+    ] = False,
 ) -> None:
     """Replace a damaged database with its latest snapshot. Stop the daemon first."""
     invocation = invoked(context)
     invocation.require_site()
     with invocation.alone():
-        snapshot, withdrawn = recover_snapshot(invocation.state, actor(), confirmed=yes)
+        snapshot, outcome = recover_snapshot(invocation.state, actor(), confirmed=yes)
         _finish_removals(invocation)
-    print(f"Recovered the snapshot {snapshot.stem}. Access taken away since then stays so.")
+    print(f"Recovered the snapshot {snapshot.stem}.")
+    if not outcome.knows_withdrawals:
+        print("The ledger was damaged, so access taken away since then may be back.")
+    elif not outcome.given_back:
+        print("Access taken away since then stays so.")
     print("Every other change since then is lost: check new people, PINs and cards.")
-    _list_withdrawn(withdrawn)
+    _list("Not given back:", outcome.withdrawn)
+    _list("Given back:", outcome.given_back)
     _mention_previous(invocation.state)
 
 
@@ -113,9 +127,9 @@ def _finish_removals(invocation: Invocation) -> None:
         finish_removals(site)
 
 
-def _list_withdrawn(withdrawn: list[str]) -> None:
-    if withdrawn:
-        print("Not given back:", *(f"  {one_line(each)}" for each in withdrawn), sep="\n")
+def _list(heading: str, lines: list[str]) -> None:
+    if lines:
+        print(heading, *(f"  {one_line(each)}" for each in lines), sep="\n")
 
 
 def _mention_previous(state: Path) -> None:

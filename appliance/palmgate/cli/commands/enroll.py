@@ -65,4 +65,5 @@ def enroll(
         print(one_line(f"Set aside: {reason}."))
     verb = "Enrolled again" if done.replaced else "Enrolled"
     print(f"{verb}: the {done.side} hand of {done.id}, keeping {done.placements} photos.")
+    print(one_line(f"Their groups: {', '.join(done.groups) or 'none, so no door opens for them'}."))
     print(f'Consent recorded: "{text}"')

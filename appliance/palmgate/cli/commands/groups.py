@@ -6,11 +6,12 @@ import typer
 
 from palmgate.access.policy import EVERY_DOOR
 from palmgate.cli import prompts
-from palmgate.cli.arguments import AsJson
+from palmgate.cli.arguments import AsJson, Widens
 from palmgate.cli.context import actor, invoked
 from palmgate.cli.output import print_records
 from palmgate.errors import PalmgateError
-from palmgate.service.people import groups
+from palmgate.service.people import groups, holidays
+from palmgate.terminal import one_line
 
 groups_app = typer.Typer(
     no_args_is_help=True, help="Groups, with the doors and hours that they grant."
@@ -28,7 +29,7 @@ def list_groups(context: typer.Context, json: AsJson = False) -> None:
     print_records(
         records,
         ("Group", "Members", "Grants"),
-        lambda g: (g.name, g.members, _grants(g)),
+        lambda g: (g.name + " (default)" * g.is_default, g.members, _grants(g)),
         as_json=json,
     )
 
@@ -42,6 +43,7 @@ def set_group(
         list[str] | None,
         typer.Option(help="Whose hours these are. By default, each door that is for everyone."),
     ] = None,
+    any_time: Annotated[bool, typer.Option("--any-time", help="In place of hours.")] = False,
     no_doors: Annotated[bool, typer.Option("--no-doors", help="Grant nothing.")] = False,
     offline: Annotated[
         bool | None,
@@ -49,18 +51,24 @@ def set_group(
             "--offline/--no-offline", help="Admit them also at a door that is long out of touch."
         ),
     ] = None,
+    yes: Widens = False,
 ) -> None:
-    """Make a group or replace its hours, such as 'mon-fri 08:00-18:00'. None means any time."""
-    if no_doors and (hours or door):
+    """Make a group or replace its hours, such as 'mon-fri 08:00-18:00'.
+
+    A new group without hours may come at any time.
+    """
+    if no_doors and (hours or door or any_time):
         raise PalmgateError("--no-doors takes neither hours nor --door")
-    keeps_hours = no_doors or (offline is not None and not (hours or door))
+    if any_time and hours:
+        raise PalmgateError("give either hours or --any-time")
+    keeps_hours = no_doors or (offline is not None and not (hours or door or any_time))
     wanted = groups.GroupChange(
         doors={} if no_doors else None,
         hours=None if keeps_hours else hours or [],
         at=door or [EVERY_DOOR],
         offline=offline,
     )
-    _change(context, name, wanted)
+    _change(context, name, wanted, yes=yes, names_hours=bool(hours) or any_time)
 
 
 @groups_app.command()
@@ -68,17 +76,45 @@ def revoke(
     context: typer.Context, name: Name, door: Annotated[str, typer.Argument(metavar="DOOR")]
 ) -> None:
     """Take a door from a group. '*' takes those that it has because they are for everyone."""
-    _change(context, name, groups.GroupChange(without=[door]))
+    _change(context, name, groups.GroupChange(without=[door]), yes=False, names_hours=True)
 
 
-def _change(context: typer.Context, name: str, wanted: groups.GroupChange) -> None:
+def _change(
+    context: typer.Context, name: str, wanted: groups.GroupChange, *, yes: bool, names_hours: bool
+) -> None:
     with invoked(context).site(create=True) as call:
-        group = call(groups.set_group, name, wanted, actor())
+        group = call(groups.set_group, name, wanted, actor(), yes, names_hours)
     print(f"{group.name} may come: {_grants(group)}.")
 
 
 def _grants(group: groups.GroupRecord) -> str:
     return groups.describe_grants(group.doors) + ", also offline" * group.offline
+
+
+@groups_app.command()
+def default(
+    context: typer.Context, name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None
+) -> None:
+    """Show or choose the group that someone joins who is added without any. '' is none."""
+    with invoked(context).site(create=True) as call:
+        chosen = (
+            call(groups.default_group)
+            if name is None
+            else call(groups.set_default_group, name or None, actor())
+        )
+    print(one_line(chosen) if chosen else "There is none: new people need --group.")
+
+
+@groups_app.command()
+def move(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="FROM")],
+    to: Annotated[str, typer.Argument(metavar="TO")],
+) -> None:
+    """Move all the members of one group to another, in one step."""
+    with invoked(context).site() as call:
+        count = call(groups.move_members, name, to, actor())
+    print(f"People moved from {name} to {to}: {count}.")
 
 
 @groups_app.command("remove")
@@ -93,22 +129,22 @@ def remove_group(context: typer.Context, name: Name) -> None:
 def list_holidays(context: typer.Context, json: AsJson = False) -> None:
     """List the holidays."""
     with invoked(context).site() as call:
-        records = call(groups.list_holidays)
+        records = call(holidays.list_holidays)
     print_records(records, ("Day", "Name"), lambda each: (each.day, each.name), as_json=json)
 
 
 @holidays_app.command("add")
-def add_holiday(context: typer.Context, day: Day, name: Name = "") -> None:
+def add_holiday(context: typer.Context, day: Day, name: Name = "", yes: Widens = False) -> None:
     """Make a day a holiday."""
     holiday = prompts.day(day)
     with invoked(context).site(create=True) as call:
-        call(groups.add_holiday, holiday, name, actor())
+        call(holidays.add_holiday, holiday, name, actor(), yes)
     print(f"{holiday} is a holiday.")
 
 
 @holidays_app.command("remove")
-def remove_holiday(context: typer.Context, day: Day) -> None:
+def remove_holiday(context: typer.Context, day: Day, yes: Widens = False) -> None:
     """Make a holiday an ordinary day again."""
     with invoked(context).site() as call:
-        call(groups.remove_holiday, prompts.day(day), actor())
+        call(holidays.remove_holiday, prompts.day(day), actor(), yes)
     print(f"Removed {day}.")

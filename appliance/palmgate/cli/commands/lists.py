@@ -64,11 +64,20 @@ def import_list(
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="If a workbook has several lists.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm a sweeping change.")] = False,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="For new people, if the list names no groups."),
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Confirm a sweeping change, and dates that are cleared.")
+    ] = False,
+    give_back: Annotated[
+        bool, typer.Option("--give-back", help="Also what an admin has taken away.")
+    ] = False,
 ) -> None:
     """Add and update people from a CSV, XLSX or ODS file, all or nothing.
 
-    --map, --status, --dates, --encoding and --sheet are remembered for the source.
+    --map, --status, --dates, --encoding, --sheet and --group are remembered for the source.
     """
     from palmgate.csv_files import read_limited
     from palmgate.service.people.importing import ImportOptions, import_file
@@ -85,6 +94,8 @@ def import_list(
         sheet=sheet,
         mapping=mapping or [],
         statuses=status or [],
+        group=group,
+        give_back=give_back,
     )
     with invoked(context).site(create=True) as call:
         imported = call(import_file, data, str(file), options, actor())
@@ -113,6 +124,9 @@ def _report(result: "ImportResult", ignored: list[str], dry_run: bool) -> Iterat
     for each in result.left_alone:
         why = _LEFT_ALONE[each.reason].format(source=each.source)
         yield f"leave {each.id} {each.name} alone: {why}"
+    for held in result.held_back:
+        yield f"held back {held.id} {held.name}: {held.why}; needs --{held.needs.replace('_', '-')}"
+    yield from (f"no access for {each}: they are in no group" for each in result.without_group)
     yield from (f"ignored column: {column}" for column in ignored)
     if dry_run and result.sweeping:
         yield f"needs --yes: {result.sweeping}"
@@ -123,6 +137,7 @@ def _report(result: "ImportResult", ignored: list[str], dry_run: bool) -> Iterat
         f"{result.unchanged} unchanged",
     ]
     counts += [f"{len(result.left_alone)} left alone"] if result.left_alone else []
+    counts += [f"{len(result.held_back)} held back"] if result.held_back else []
     yield f"{'Dry run, nothing saved' if dry_run else 'Imported'}: {', '.join(counts)}."
 
 

@@ -1,12 +1,15 @@
 """Commands that manage people."""
 
 import time
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
 
+from palmgate.access.changes import membership_text
 from palmgate.access.details import MAX_EXTRA_UNLOCK_S, Details
+from palmgate.access.rights import BY_DEFAULT
 from palmgate.access.validity import Standing, limit_text
 from palmgate.cli import prompts
 from palmgate.cli.arguments import AsJson, File, PersonId, Yes
@@ -16,12 +19,18 @@ from palmgate.cli.output import print_json, print_records
 from palmgate.errors import PalmgateError
 from palmgate.service.people import passes, people, removal
 from palmgate.store.files import write_private
+from palmgate.terminal import one_line
 from palmgate.vision.side import Side
 
 CARD_PATIENCE_S = 30
 people_app = typer.Typer(no_args_is_help=True, help="List and manage people.")
 Day = Annotated[
     str | None, typer.Option(metavar="DATE", help="Included, or 'DATE HH:MM'. '' clears it.")
+]
+
+
+GroupDay = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Of the groups that are given with it.")
 ]
 
 
@@ -37,7 +46,7 @@ def list_people(context: typer.Context, json: AsJson = False) -> None:
             p.id,
             p.name,
             ", ".join(p.hands),
-            ", ".join(p.groups),
+            ", ".join(dict.fromkeys(map(membership_text, p.memberships))),
             *(each and limit_text(each) for each in (p.valid_from, p.valid_until)),
             _notes(p),
         ),
@@ -53,13 +62,18 @@ def set_person(
     name: Annotated[str | None, typer.Option(help="The name shown at the door.")] = None,
     group: Annotated[
         list[str] | None,
-        typer.Option(help="All their groups: repeat it for several. '' is none, and so any time."),
+        typer.Option(help="All their groups: repeat it for several. '' is none, and so no door."),
     ] = None,
     add_group: Annotated[list[str] | None, typer.Option(metavar="GROUP")] = None,
     remove_group: Annotated[list[str] | None, typer.Option(metavar="GROUP")] = None,
+    group_from: GroupDay = None,
+    group_until: GroupDay = None,
     card: Annotated[
-        str | None, typer.Option(help="As printed, or FACILITY:NUMBER. '' clears it.")
+        list[str] | None,
+        typer.Option(help="All their cards, as printed or FACILITY:NUMBER. '' is none."),
     ] = None,
+    add_card: Annotated[list[str] | None, typer.Option(metavar="CARD")] = None,
+    remove_card: Annotated[list[str] | None, typer.Option(metavar="CARD")] = None,
     guardian: Annotated[
         str | None, typer.Option(metavar="NAME", help="Who consents for a child.")
     ] = None,
@@ -77,7 +91,7 @@ def set_person(
     given: dict[str, Any] = {
         "name": name,
         "guardian": guardian,
-        "card": card,
+        "cards": card,
         "suspended": suspended,
     }
     given |= {
@@ -85,10 +99,11 @@ def set_person(
         "groups": list(filter(None, group)) if group else None,
     }
     given |= {"add_groups": add_group, "remove_groups": remove_group}
-    given["allow_no_group"] = group == [""]
+    given |= {"add_cards": add_card, "remove_cards": remove_card}
     values = {field: value for field, value in given.items() if value is not None}
     until = {"always": date.max.isoformat(), "never": ""}.get(no_hand or "", no_hand)
     days = {"valid_from": valid_from, "valid_until": valid_until, "no_hand_until": until}
+    days |= {"groups_from": group_from, "groups_until": group_until}
     values |= {
         field: (prompts.day if field == "no_hand_until" else prompts.limit)(text) if text else None
         for field, text in days.items()
@@ -96,6 +111,7 @@ def set_person(
     }
     is_new = context.info_name == "add"
     with invoked(context).site(create=is_new) as call:
+        had = [] if is_new or not card else call(people.get_person, person_id).cards
         person = call(
             people.add_person if is_new else people.edit_person,
             person_id,
@@ -103,8 +119,22 @@ def set_person(
             actor(),
         )
     print(f"{'Added' if is_new else 'Saved'} {person_id}.")
-    if group and not person.groups:
-        print("They are in no group, so no hours limit them.")
+    for note in _consequences(
+        person, had, names_groups=is_new or bool(group or add_group or remove_group)
+    ):
+        print(one_line(note))
+
+
+def _consequences(
+    person: people.PersonRecord, had: list[str], *, names_groups: bool
+) -> Iterator[str]:
+    """What the admin may not have had in mind."""
+    yield from (f"The card {card} no longer opens." for card in had if card not in person.cards)
+    if not person.memberships:
+        yield "They are in no group, so no door opens for them."
+    for each in person.memberships if names_groups else ():
+        if each.given_by == BY_DEFAULT:
+            yield f"They are {'also ' * (len(person.groups) > 1)}in the default group, {each.group}."
 
 
 @people_app.command()
@@ -124,18 +154,25 @@ def pin(
 
 
 @people_app.command()
-def card(context: typer.Context, person_id: PersonId) -> None:
-    """Give a person the next card that is presented to the reader."""
+def card(
+    context: typer.Context,
+    person_id: PersonId,
+    add: Annotated[bool, typer.Option("--add", help="They keep the cards that they have.")] = False,
+) -> None:
+    """Give a person the next card that is presented to the reader, in place of any other."""
     with invoked(context).site() as call:
-        call(people.get_person, person_id)
+        had = call(people.get_person, person_id).cards
         caught, give_up_at = call(people.catch_card), time.monotonic() + CARD_PATIENCE_S
         print("Present the card.")
         while not (caught := caught or call(people.catch_card)):
             if time.monotonic() > give_up_at:
                 raise PalmgateError(f"no card was presented within {CARD_PATIENCE_S} s")
             time.sleep(0.2)
-        call(people.edit_person, person_id, Details(card=caught), actor())
+        details = Details(add_cards=[caught]) if add else Details(card=caught)
+        person = call(people.edit_person, person_id, details, actor())
     print(f"{person_id} has the card {caught}.")
+    for note in _consequences(person, had, names_groups=False):
+        print(one_line(note))
 
 
 @people_app.command()
@@ -189,6 +226,12 @@ def issue_pass(
     ] = None,
     card: Annotated[str | None, typer.Option(help="Instead of a PIN.")] = None,
     group: Annotated[list[str] | None, typer.Option(help="Whose doors and hours apply.")] = None,
+    door: Annotated[
+        list[str] | None, typer.Option(help="That it opens. By default, this kiosk's.")
+    ] = None,
+    uses: Annotated[
+        int | None, typer.Option(min=1, max=passes.MAX_USES, help="How often they may come in.")
+    ] = None,
     json: AsJson = False,
 ) -> None:
     """Give a visitor a pass, with a PIN that needs no ID. A time alone is today's."""
@@ -201,7 +244,13 @@ def issue_pass(
     )
     assert last
     wanted = passes.WantedPass(
-        name=name, valid_from=first, valid_until=last, card=card, groups=group or []
+        name=name,
+        valid_from=first,
+        valid_until=last,
+        card=card,
+        groups=group or [],
+        doors=door or [],
+        uses=uses,
     )
     with invoked(context).site(create=True) as call:
         issued = call(passes.issue_pass, wanted, actor())
@@ -233,7 +282,9 @@ def _notes(person: people.PersonRecord) -> str:
         "visitor": person.is_visitor,
         str(person.role): person.role,
         "PIN": person.has_pin,
-        "card": person.card,
+        "card" if len(person.cards) == 1 else f"{len(person.cards)} cards": person.cards,
+        "no group": not person.memberships,
+        f"used {person.used} of {person.uses} times": person.uses,
         f"no hand needed{until}": person.no_hand_until,
         f"+{person.extra_unlock_s:g} s": person.extra_unlock_s,
     }

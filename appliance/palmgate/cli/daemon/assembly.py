@@ -29,6 +29,7 @@ from palmgate.service.site.gallery import EnrolledHands
 from palmgate.service.site.loops import Loops
 from palmgate.service.site.site import Site
 from palmgate.service.upkeep.chores import doing_chores
+from palmgate.service.upkeep.strict_settings import enter_settings
 from palmgate.service.upkeep.upgrading import log_outcome
 from palmgate.store import facts
 from palmgate.store.audit import Event
@@ -190,6 +191,7 @@ def _open(stack: ExitStack, site: Site) -> None:
     with suppress(StateError, OSError):  # on a full disk, housekeeping tries again
         log_outcome(site)
     finish_removals(site)
+    enter_settings(site)
 
 
 def _start_hub(stack: ExitStack, site: Site, loops: Loops) -> threading.Event:

@@ -12,6 +12,7 @@ from palmgate.service.hub import clashes, commanding, doors, identity
 from palmgate.service.lists import exporting
 from palmgate.service.people import (
     groups,
+    holidays,
     importing,
     passes,
     people,
@@ -22,7 +23,7 @@ from palmgate.service.people import (
 )
 from palmgate.service.rig import pairing, trial
 from palmgate.service.site import log, log_text
-from palmgate.service.upkeep import backup, checkup, operations, retention, status
+from palmgate.service.upkeep import backup, checkup, ledger_copies, operations, retention, status
 from palmgate.service.uplink import joining
 
 COMMANDS = (
@@ -44,13 +45,17 @@ COMMANDS = (
     joining.join,
     explaining.compare,
     exporting.record_export,
-    groups.add_holiday,
+    groups.default_group,
     groups.list_groups,
-    groups.list_holidays,
+    groups.move_members,
     groups.remove_group,
-    groups.remove_holiday,
+    groups.set_default_group,
     groups.set_group,
+    holidays.add_holiday,
+    holidays.list_holidays,
+    holidays.remove_holiday,
     importing.import_file,
+    ledger_copies.remember_folder,
     log.check_log,
     log.record_export,
     log_text.read_log_text,

@@ -12,6 +12,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from palmgate.access.details import Details
 from palmgate.progress import Progress, map_parallel, silently
 from palmgate.recognition.features.channels import PALM_CHANNELS, PALM_COARSE
 from palmgate.recognition.features.signatures import signature
@@ -19,6 +20,7 @@ from palmgate.recognition.model import HandModel, train
 from palmgate.recognition.pipeline import acquire
 from palmgate.recognition.placements import MIN_PLACEMENTS
 from palmgate.service.hands.enrollment import add_hand
+from palmgate.service.people.editor import Editor
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
 from palmgate.vision.hand import PALM_AREA, PALM_PX, Hand, Patches
@@ -49,8 +51,9 @@ def fill(site: Site, numbers: range, progress: Progress) -> None:
     for batch in progress(batches, len(batches), "Generating hands"):
         made, entries = map_parallel(filler, batch, silently, ""), {}
         with site.journal.transaction() as change:
+            editor = Editor(site, change, "bench")
             for number, (model, placements) in zip(batch, made, strict=True):
-                person = change.new_person(f"generated-{number:05}", site.clock.now().wall)
+                person, _ = editor.add(f"generated-{number:05}", Details())
                 key = add_hand(site, change, person, placements, model, CONSENT_TEXT)
                 learned = {each.name: model.prototypes[each.name] for each in PALM_CHANNELS}
                 stored = change.hand(key)

@@ -38,6 +38,7 @@ from palmgate.service.control.wire import (
 from palmgate.service.site.forwarding import AT_THE_HUB
 from palmgate.service.site.loops import Loops
 from palmgate.service.site.site import Site
+from palmgate.service.upkeep.ledger_copies import copy_news
 from palmgate.store.files import StateError, StateLock, give_to_owner
 from palmgate_hardware.errors import DeviceError
 
@@ -77,6 +78,7 @@ def connect(state: Path, open_site: Callable[[], Site]) -> Iterator[Caller]:
             yield partial(_ask_daemon, state)
         else:
             site = stack.enter_context(closing(open_site()))
+            stack.callback(copy_news, site)
             yield partial(_run_here, site)
 
 

@@ -17,11 +17,14 @@ from palmgate.recognition.placements import EnrollmentError
 from palmgate.recognition.probe import Probe
 from palmgate.service.hands.recognizing import decide
 from palmgate.service.people.editor import Editor
+from palmgate.service.people.people import get_person
 from palmgate.service.site.forwarding import at_the_hub
 from palmgate.service.site.gallery import DamagedHandError
 from palmgate.service.site.reasons import CODED_REASONS, HANDS
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
+from palmgate.store.ledger import noting
+from palmgate.store.ledger.entries import Entry
 from palmgate.store.records import Records
 from palmgate.store.schema import Person
 from palmgate.vision.hand import Hand
@@ -47,6 +50,7 @@ class Enrolled:
     side: str
     placements: int
     replaced: bool
+    groups: list[str]
 
 
 @at_the_hub
@@ -77,11 +81,11 @@ def enroll(site: Site, enrollee: Enrollee, placements: Sequence[Hand], actor: st
             _refuse_another_name(person, enrollee.name)
         # No decision may find the old hand in the index once it is gone from the database.
         with site.decision_lock if side in own else nullcontext():
-            key = _store(site, enrollee, kept, model, actor)
+            retired = noting.of_hand(own[side]) if discards and enrollee.replace else []
+            key = _store(site, enrollee, kept, model, retired, actor)
             site.hands.update({key: model.entry}, [own[side].uuid] if side in own else [])
-        if discards and enrollee.replace:
-            site.state.withdrawals.retire_hand(own[side])
-    return Enrolled(person_id, side, len(kept), replaced=side in own)
+        groups = get_person(site, person_id).groups
+    return Enrolled(person_id, side, len(kept), side in own, groups)
 
 
 def those_to_keep(placements: Sequence[Hand]) -> list[Hand]:
@@ -95,7 +99,7 @@ def ask_if_unlisted(site: Site, person_id: str) -> None:
         raise UnconfirmedError(
             say(
                 "unlisted_id",
-                "{id} is on no member list, and would be a new person without limits",
+                "{id} is on no member list, and would be a new person",
                 id=person_id,
             ),
             field="id",
@@ -163,14 +167,23 @@ def refuse_anothers_hand(site: Site, person_id: str, placements: Sequence[Hand])
 
 
 def _store(
-    site: Site, enrollee: Enrollee, placements: Sequence[Hand], model: HandModel, actor: str
+    site: Site,
+    enrollee: Enrollee,
+    placements: Sequence[Hand],
+    model: HandModel,
+    retired: Sequence[Entry],
+    actor: str,
 ) -> str:
-    now, side = site.clock.now(), str(model.entry.side)
+    side = str(model.entry.side)
     with site.journal.transaction() as change:
-        person = change.lookup_person(enrollee.id) or change.new_person(enrollee.id, now.wall)
+        site.state.ledger.note(retired)
         given = {"name": enrollee.name, "group": enrollee.group, "guardian": enrollee.guardian}
         details = Details.model_validate({field: text for field, text in given.items() if text})
-        Editor(site.settings, change).apply(person, details)
+        editor = Editor(site, change, actor)
+        if person := change.lookup_person(enrollee.id):
+            editor.apply(person, details)
+        else:
+            person, _ = editor.add(enrollee.id, details)
         consent = enrollee.consent_text
         if enrollee.guardian:
             consent = say("guardians_consent", "by a guardian: {text}", text=consent)

@@ -1,35 +1,36 @@
 """Take over the people that a door has and the hub does not. Nobody is merged silently."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
-from itertools import chain, count
 
-from palmgate.access.people import MAX_ID_LENGTH, clean_id
-from palmgate.access.policy import EVERY_DOOR, WITHOUT_GROUP, DoorIdentity, Grants
-from palmgate.access.schedule import Window
+from palmgate.access.comparing import gains_by_holidays, holiday_subject
+from palmgate.access.people import clean_id, folded
+from palmgate.access.policy import EVERY_DOOR, DoorIdentity
+from palmgate.access.rights import BY_CLASH, Kind, under_old_id, values_of, with_suspension
+from palmgate.access.validity import is_shut_out
 from palmgate.phrases import joined, say
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
 from palmgate.service.hands.recognizing import decide
-from palmgate.service.people.groups import Groups
+from palmgate.service.hub.door_rules import GroupMatcher, take_ledger, variants
 from palmgate.service.protocol.messages import Introduce, Nothing, Offer, Unknown
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.records import Records
-from palmgate.store.schema import BY_CLASH, Clash, Person
+from palmgate.store.ledger.book import Removals, marks_of
+from palmgate.store.ledger.entries import RULES
+from palmgate.store.plan import Change, read_rules
+from palmgate.store.schema import Clash, Person
 from palmgate.store.sharing.copies import HandCopy, PersonCopy, open_placements
-from palmgate.store.sharing.feed import RULES
 from palmgate.store.sharing.hub_tables import Asker, HubTables
-from palmgate.store.state import Change
 
 
 class ClashKind(StrEnum):
     ID = "id"
     CARD = "card"
     HAND = "hand"
-    WITHDRAWN = "withdrawn"  # the door had suspended or removed someone whom the hub admits
+    WITHDRAWN = "withdrawn"  # one side had shut out someone whom the other admits
     FORGOTTEN = "forgotten"  # added after the backup that the hub was restored from
 
 
@@ -40,9 +41,11 @@ _ROLE_LOST = say("role_not_adopted", "was staff at their door: give them a role 
 def meet(site: Site, door: Asker, met: Introduce) -> Unknown:
     """Returns whom the door should offer. For the others, the hub's word counts."""
     with site.administering(), site.journal.transaction() as change:
-        for uuid in met.withdrawn if door.is_joining else ():
-            _withdraw_if_admitted(site, change, door, uuid)
-        return Unknown(people=_unknown(site, met.people))
+        unknown = _unknown(site, met.people)
+        if door.is_joining:
+            for uuid in (*met.withdrawn, *take_ledger(site, change, met)):
+                _withdraw_if_admitted(site, change, door, uuid)
+        return Unknown(people=unknown)
 
 
 def note_withdrawn_staff(site: Site, door: DoorIdentity, uuid: str) -> None:
@@ -60,18 +63,21 @@ def adopt(site: Site, door: Asker, offer: Offer) -> Nothing:
         state.secrets.learn(offer.rules.peppers)
         with site.journal.transaction() as change:
             state.feed.touch([RULES])
-            groups = _GroupMatcher(change, door, offer)
-            if door.is_joining:
+            groups, removed = GroupMatcher(change, door, offer), Removals(state.ledger)
+            if door.is_joining and not offer.people:
                 groups.take_all()
                 _add_holidays(site, change, door, offer)
             for copy in offer.people:
                 if copy.uuid in unknown:
                     clashes = {ClashKind.HAND: twins[copy.uuid]} if copy.uuid in twins else {}
                     clashes |= {} if door.is_joining else {ClashKind.FORGOTTEN: ""}
-                    if copy.suspended_by and door.is_joining:
-                        _withdraw_if_admitted(site, change, door, twins.get(copy.uuid, ""))
-                    copy.id, copy.groups = clean_id(copy.id), groups.for_person(copy.groups)
-                    _add(site, change, door, copy, clashes, hands)
+                    copy.id, copy.memberships = clean_id(copy.id), groups.of(copy.memberships)
+                    _add(site, change, door, copy, clashes, hands, removed)
+            own = [each for each in offer.ledger if each.subject in unknown and door.is_joining]
+            state.ledger.note(groups.entries_of(own))
+        if not door.is_joining:  # the door may be behind what another has returned of the ledger
+            with site.journal.transaction() as change:
+                state.impose(change, state.ledger.about(*unknown))
         site.hands.add_stored(
             keys := [each.uuid for each in hands if each.person_uuid not in twins]
         )
@@ -79,32 +85,52 @@ def adopt(site: Site, door: Asker, offer: Offer) -> Nothing:
     return Nothing()
 
 
-def _withdraw_if_admitted(site: Site, change: Change, door: DoorIdentity, uuid: str) -> None:
+def _withdraw_if_admitted(
+    site: Site, change: Change, door: DoorIdentity, uuid: str, other_uuid: str | None = None
+) -> None:
     """Joining must not let someone in whom that door had shut out."""
-    if (person := change.person_by_uuid(uuid)) and person.suspended_by is None:
-        _withdraw(site, change, door, person)
+    if (person := change.person_by_uuid(uuid)) and not _is_shut_out(site, person):
+        _withdraw(site, change, door, person, other_uuid)
 
 
-def _withdraw(site: Site, change: Change, door: DoorIdentity, person: Person) -> None:
+def _is_shut_out(site: Site, person: Person | PersonCopy) -> bool:
+    return is_shut_out(person.suspensions, person.valid_until, site.local_time())
+
+
+def _withdraw(
+    site: Site, change: Change, door: DoorIdentity, person: Person, other_uuid: str | None = None
+) -> None:
     """No door may shut staff out of the site, so only that door refuses them. Two make it all."""
     earlier = HubTables(change).clash(person.uuid, ClashKind.WITHDRAWN)
     if earlier is None:
-        _record_clashes(site, change, door, person, {ClashKind.WITHDRAWN: None})
+        _record_clashes(site, change, door, person, {ClashKind.WITHDRAWN: other_uuid})
     elif earlier.door != door.name:
-        earlier.door = EVERY_DOOR
+        earlier.door, earlier.other_uuid = EVERY_DOOR, None
     if not person.role:
-        person.suspended_by = BY_CLASH
+        person.suspensions = with_suspension(person.suspensions, BY_CLASH)
     site.state.feed.touch([person.uuid])
 
 
 def _add_holidays(site: Site, change: Change, door: DoorIdentity, offer: Offer) -> None:
-    known = {holiday.day for holiday in change.holidays()}
-    for day in sorted(offer.rules.holidays.keys() - known):
-        change.set_holiday(day, offer.rules.holidays[day])
-        reason = say("holiday_adopted", "holiday on {day} taken over, for all doors", day=day)
-        change.happenings.append(
-            site.journal.entry(Event.CHANGED, f"door@{door.name}", reason=reason)
-        )
+    """One that would give any of the hub's people hours is left to an admin."""
+    rules, in_use = read_rules(site.state.database), site.state.roster.group_sizes()
+    for day in sorted(offer.rules.holidays.keys() - rules.holidays.keys()):
+        with_it = replace(rules, holidays={**rules.holidays, day: ""})
+        event, actor = Event.CHANGED, f"door@{door.name}"
+        if any(gains_by_holidays(rules, with_it, in_use, site.settings.door.open_hours)):
+            event, reason = (
+                Event.ALARM,
+                say(
+                    "holiday_not_adopted",
+                    "the door's holiday on {day} was not taken over: it would widen access here",
+                    day=day,
+                ),
+            )
+        else:
+            change.set_holiday(day, offer.rules.holidays[day])
+            change.name(holiday_subject(day))
+            reason = say("holiday_adopted", "holiday on {day} taken over, for all doors", day=day)
+        change.happenings.append(site.journal.entry(event, actor, reason=reason))
 
 
 def _keeps_role(change: Change, door: Asker, copy: PersonCopy) -> bool:
@@ -140,20 +166,37 @@ def _add(
     copy: PersonCopy,
     clashes: dict[ClashKind, str],
     hands: list[HandCopy],
+    removed: Removals,
 ) -> None:
-    if other := change.lookup_person(copy.id):
-        clashes[ClashKind.ID] = other.uuid
-        copy.id = next(
-            each for each in _variants(copy.id, "@{}", door.name) if not change.lookup_person(each)
+    cards = values_of(copy.credentials, Kind.CARD)
+    holders = {
+        card: change.find_person(each) for card in cards if (each := change.card_holder(card))
+    }
+    namesake = change.lookup_person(copy.id)
+    # Whoever at the hub is probably the same person. The stricter side holds for both.
+    twins = [*holders.values(), change.person_by_uuid(clashes.get(ClashKind.HAND, ""))]
+    twins += [namesake] * (namesake is not None and folded(namesake.name) == folded(copy.name))
+    alive = {each.uuid: each for each in twins if each}
+    if _is_shut_out(site, copy):
+        for uuid in alive if door.is_joining else ():
+            _withdraw_if_admitted(site, change, door, uuid, copy.uuid)
+    elif barred := [uuid for uuid, each in alive.items() if _is_shut_out(site, each)]:
+        clashes[ClashKind.WITHDRAWN] = barred[0]
+    elif not alive and removed.has(marks_of(copy.id, copy.name, cards)):
+        clashes[ClashKind.WITHDRAWN] = ""
+    if namesake:
+        clashes[ClashKind.ID], copy.listings = namesake.uuid, under_old_id(copy.listings, copy.id)
+        ids = variants(copy.id, "@{}", door.name)
+        copy.id = next(each for each in ids if not change.lookup_person(each))
+    if holders:
+        clashes[ClashKind.CARD] = next(iter(holders.values())).uuid
+        copy.credentials = tuple(
+            replace(each, kind=Kind.CLASHING_CARD) if each.value in holders else each
+            for each in copy.credentials
         )
-    if copy.card and (holder := change.card_holder(copy.card)):
-        clashes[ClashKind.CARD], copy.card = change.find_person(holder).uuid, None
     if _SUSPENDING & clashes.keys():
-        copy.suspended_by = copy.suspended_by or BY_CLASH
-    # Under a name of its own, so that the hub's list does not suspend whom it never had.
-    copy.source = copy.source and (
-        copy.source if ClashKind.FORGOTTEN in clashes else f"{copy.source}@{door.name}"
-    )
+        copy.suspensions = with_suspension(copy.suspensions, BY_CLASH)
+    change.name(copy.uuid)  # by the invitation
     copy.visitor_since = copy.visitor_since and site.clock.now().steady
     if loses_role := bool(copy.role) and not _keeps_role(change, door, copy):
         copy.role = copy.password_hash = None
@@ -184,49 +227,3 @@ def _record_clashes(
         change.happenings.append(
             site.journal.entry(Event.CHANGED, f"door@{door.name}", person, reason)
         )
-
-
-def _variants(name: str, pattern: str, door: str) -> Iterator[str]:
-    for number in count(1):
-        suffix = pattern.format(door[:20] + (f" {number}" if number > 1 else ""))
-        yield name[: MAX_ID_LENGTH - len(suffix)] + suffix
-
-
-class _GroupMatcher:
-    """People keep their hours, and gain other doors only if theirs was invited for everyone."""
-
-    def __init__(self, records: Records, door: Asker, offer: Offer) -> None:
-        self._groups, self._door, self._offer = Groups(records), door, offer
-        self._is_confined = door.is_joining and not door.for_everyone
-
-    def take_all(self) -> None:
-        """Also those that have no members."""
-        for name, grants in self._offer.rules.groups.items():
-            self._group(name, grants)
-
-    def for_person(self, names: list[str]) -> list[str]:
-        if not names:
-            return [self._group(self._door.name, WITHOUT_GROUP)] if self._is_confined else []
-        return sorted(
-            self._group(name, self._offer.rules.groups.get(name, Grants({}))) for name in names
-        )
-
-    def _group(self, name: str, grants: Grants) -> str:
-        doors = {door: list(hours) for door, hours in grants.doors.items()}
-        if self._door.is_joining:
-            hours = grants.hours_at(self._offer.rules.door)
-            doors = (
-                {}
-                if hours is None
-                else {self._door.name if self._is_confined else EVERY_DOOR: list(hours)}
-            )
-        for text in chain(*doors.values()):
-            Window.parse(text)  # since every door will have to read them
-        for candidate in chain([name], _variants(name, " ({})", self._door.name)):
-            if (group := self._groups.lookup(candidate)) is None:
-                group = self._groups.add(candidate)
-                group.doors, group.offline = doors, grants.offline
-            if group.doors == doors:
-                break
-        assert group
-        return group.name

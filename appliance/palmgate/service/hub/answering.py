@@ -6,6 +6,7 @@ from datetime import datetime
 
 from palmgate.access.details import Details
 from palmgate.access.policy import EVERY_DOOR, DoorIdentity, Way, is_granted
+from palmgate.access.rights import BY_CLASH, with_suspension
 from palmgate.service.hub import keepsakes
 from palmgate.service.hub.adopting import ClashKind, note_withdrawn_staff
 from palmgate.service.hub.identity import the_hub
@@ -17,17 +18,14 @@ from palmgate.service.protocol.messages import MAX_BARS, PAGE_LENGTH
 from palmgate.service.protocol.rules import rules_for
 from palmgate.service.site.site import Site
 from palmgate.store.database import DatabaseError
-from palmgate.store.schema import BY_CLASH
+from palmgate.store.ledger.entries import RULES
 from palmgate.store.sharing.copies import PersonCopy
-from palmgate.store.sharing.feed import RULES
 from palmgate.store.sharing.hub_tables import Asker, HubTables
 
 MAX_PASSAGES = 20_000
 # Staff sign in at every door, also at one that they may not pass.
 _ONLY_TO_SIGN_IN: dict[str, object] = {
-    "card": None,
-    "pin_hash": None,
-    "duress_hash": None,
+    "credentials": (),
     "pass_digest": None,
     "guardian": None,
     "hands": {},
@@ -48,7 +46,7 @@ def changes(site: Site, door: Asker, asked: messages.GetChanges) -> messages.Cha
         rules = rules_for(site, identity) if rules_number > asked.after else None
         numbers.pop(RULES, None)
         copies, groups = state.copies.people(numbers), state.entrants.grants()
-        kept = keepsakes.make(site, numbers | ({RULES: rules_number} if rules else {}), copies)
+        kept = keepsakes.make(site, numbers | ({RULES: rules_number} if rules else {}))
         kept.append(make_witness(site, through))
         epoch = the_hub(site).identity.epoch
         withheld = state.hand_list.withheld_people()
@@ -57,8 +55,8 @@ def changes(site: Site, door: Asker, asked: messages.GetChanges) -> messages.Cha
         if person.uuid in withheld:
             person.hands = {}
         if person.role and _was_withdrawn_at(site, door, person.uuid):
-            person.suspended_by = person.suspended_by or BY_CLASH
-        if is_granted(person.groups, groups, door):
+            person.suspensions = with_suspension(person.suspensions, BY_CLASH)
+        if is_granted(person.memberships, groups, door):
             people.append(person)
         elif person.role:
             people.append(person.model_copy(update=_ONLY_TO_SIGN_IN))
@@ -78,7 +76,9 @@ def changes(site: Site, door: Asker, asked: messages.GetChanges) -> messages.Cha
 def hands(site: Site, door: DoorIdentity, asked: messages.GetHands) -> messages.Hands:
     found, groups = site.state.copies.hands(asked.keys), site.state.entrants.grants()
     owners = site.state.copies.people(hand.person_uuid for hand in found)
-    allowed = {uuid for uuid, owner in owners.items() if is_granted(owner.groups, groups, door)}
+    allowed = {
+        uuid for uuid, owner in owners.items() if is_granted(owner.memberships, groups, door)
+    }
     return messages.Hands(hands=[hand for hand in found if hand.person_uuid in allowed])
 
 
@@ -100,7 +100,7 @@ def withdraw(site: Site, door: DoorIdentity, asked: messages.Withdraw) -> messag
     for uuid, person in site.state.copies.people([*asked.suspended, *asked.removed]).items():
         if person.role:
             note_withdrawn_staff(site, door, uuid)
-        elif uuid in asked.removed and is_granted(person.groups, groups, door):
+        elif uuid in asked.removed and is_granted(person.memberships, groups, door):
             remove_person(site, person.id, actor)
         else:
             edit_person(site, person.id, Details(suspended=True), actor)

@@ -3,28 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import count
 
-from palmgate.access.policy import EVERY_DOOR
+from palmgate.access.rights import BY_CLASH, Kind
 from palmgate.errors import NotFoundError, PalmgateError
 from palmgate.phrases import say, translated
 from palmgate.recognition.model import train
 from palmgate.service.hands.enrollment import add_hand
 from palmgate.service.hub.adopting import ClashKind
-from palmgate.service.people.groups import Groups
+from palmgate.service.people.merging import MERGED, union
 from palmgate.service.people.people import rename_person
 from palmgate.service.people.removal import remove_person
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
+from palmgate.store.ledger.entries import LEFT, LIMITED, WITHDRAWN, Entry
 from palmgate.store.records import Records
-from palmgate.store.schema import BY_CLASH, Clash, Person
+from palmgate.store.roster import PersonRow
+from palmgate.store.schema import Clash
 from palmgate.store.sharing.hub_tables import HubTables
 
 _CAUSES: dict[str, str] = {
     ClashKind.ID: say("clash_id", "another person has their ID"),
     ClashKind.CARD: say("clash_card", "another person has their card"),
     ClashKind.HAND: say("clash_hand", "another ID has the same hand"),
-    ClashKind.WITHDRAWN: say("clash_withdrawn", "the door had suspended or removed them"),
+    ClashKind.WITHDRAWN: say(
+        "clash_withdrawn",
+        "the door or the hub had suspended or removed them, or their access had ended",
+    ),
     ClashKind.FORGOTTEN: say("clash_forgotten", "they were added after the hub's backup"),
 }
 
@@ -96,8 +100,11 @@ def settle(site: Site, person_id: str, how: Settlement, new_id: str | None, acto
 def _keep(site: Site, person_id: str, actor: str) -> None:
     with site.journal.transaction() as change:
         person = change.find_person(person_id)
-        if person.suspended_by == BY_CLASH:
-            person.suspended_by = None
+        person.suspensions = _without_clash(person.suspensions)
+        person.credentials = tuple(
+            c for c in person.credentials if c.kind is not Kind.CLASHING_CARD
+        )
+        change.name(person.uuid, "suspensions")
         HubTables(change).drop_clashes(person.uuid)
         site.state.feed.touch([person.uuid])  # for a door that alone has refused them
         change.happenings.append(
@@ -108,7 +115,7 @@ def _keep(site: Site, person_id: str, actor: str) -> None:
 
 
 def _merge(site: Site, person_id: str, other_id: str, actor: str) -> None:
-    """The other keeps their limits, and gains the groups, hands, card and PIN that they lack."""
+    """The other gains all that this one has, and the hands of the sides that they lack."""
     with site.state.records() as records:
         sides = {hand.side for hand in records.find_person(other_id).hands}
         moving = [hand for hand in records.find_person(person_id).hands if hand.side not in sides]
@@ -116,11 +123,22 @@ def _merge(site: Site, person_id: str, other_id: str, actor: str) -> None:
     models = {hand: train(each) for hand, each in placements.items()}
     with site.journal.transaction() as change:
         person, other = change.find_person(person_id), change.find_person(other_id)
-        card, person.card = person.card, None
+        rows = {each.uuid: each for each in site.state.roster.by_uuids([person.uuid, other.uuid])}
+        own, others = rows[person.uuid], rows[other.uuid]
+        # Its own reason for a suspension or an end takes the place of the clash's.
+        own.suspensions = _without_clash(own.suspensions)
+        clash = HubTables(change).clash(other.uuid, ClashKind.WITHDRAWN)
+        if clash and clash.other_uuid == person.uuid:
+            others.suspensions = _without_clash(others.suspensions)
+            change.session.delete(clash)
+        both = union(others, own, site.local_time())
+        # So that nothing is left to them if their removal is cut short.
+        person.credentials = person.memberships = person.listings = ()
         change.session.flush()
-        other.card, other.groups = other.card or card, _both_groups(change, person, other)
-        if other.pin_hash is None:
-            other.pin_hash, other.duress_hash = person.pin_hash, person.duress_hash
+        for name in MERGED:
+            setattr(other, name, getattr(both, name))
+        change.name(other.uuid)
+        site.state.ledger.note(_still_taken(site, own, both))
         keys = [
             add_hand(site, change, other, placements[hand], models[hand], hand.consent_text)
             for hand in moving
@@ -130,15 +148,23 @@ def _merge(site: Site, person_id: str, other_id: str, actor: str) -> None:
     site.hands.add_stored(keys)
 
 
-def _both_groups(records: Records, person: Person, other: Person) -> list[str]:
-    """Someone without a group may use every door that is for everyone, and must not lose that."""
-    own = other.groups
-    if person.groups and not own:
-        groups = Groups(records)
-        names = (f"Everyone {number}".removesuffix(" 1") for number in count(1))
-        found = (groups.lookup(name) or groups.add(name) for name in names)
-        own = [next(group.name for group in found if group.doors == {EVERY_DOOR: []})]
-    return sorted({*own, *person.groups})
+def _without_clash(suspensions: Sequence[str]) -> tuple[str, ...]:
+    return tuple(each for each in suspensions if each != BY_CLASH)
+
+
+def _still_taken(site: Site, merged: PersonRow, both: PersonRow) -> list[Entry]:
+    """What an admin took from the one, their list must not give to the other."""
+    ledger = site.state.ledger
+    has = {f"{LEFT} {group}" for group in both.groups} | {
+        f"{WITHDRAWN} {ledger.hashed(card, key)}"
+        for card in both.cards
+        for key in ledger.hash_keys()
+    }
+    return [
+        each._replace(subject=both.uuid)
+        for each in ledger.about(merged.uuid)
+        if each.kind in (LEFT, WITHDRAWN, LIMITED) and each.taken_by and each.key not in has
+    ]
 
 
 def _record(site: Site, records: Records, clash: Clash) -> ClashRecord:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from palmgate.access.comparing import door_subject
 from palmgate.access.people import clean_door
 from palmgate.access.policy import EVERY_DOOR, DoorIdentity, is_granted
 from palmgate.errors import NotFoundError, PalmgateError
@@ -18,10 +19,10 @@ from palmgate.service.site.withdrawing import require_lasting
 from palmgate.store.audit import Event
 from palmgate.store.database import DatabaseError
 from palmgate.store.holds import Held
+from palmgate.store.ledger.entries import RULES
+from palmgate.store.plan import Change
 from palmgate.store.schema import HubDoor
-from palmgate.store.sharing.feed import RULES
 from palmgate.store.sharing.hub_tables import DoorStage, HubTables
-from palmgate.store.state import Change
 
 NAMED_PEOPLE = 100
 _REPORTED = "unlocked", "open", "held_until", "open_hours", "has_panel", "is_trial"
@@ -50,14 +51,23 @@ class DoorRecord:
 
 
 @dataclass(frozen=True)
+class Invited:
+    invitation: str
+    everyone: bool
+
+
+@dataclass(frozen=True)
 class HeldPerson:
     id: str
     name: str | None  # none once they are removed
     has_hands: bool
 
 
-def invite(site: Site, name: str, for_everyone: bool, actor: str) -> str:
-    """For a name that is taken, the kiosk that joins replaces the one that has it."""
+def invite(site: Site, name: str, for_everyone: bool | None, actor: str) -> Invited:
+    """For a name that is taken, the kiosk that joins replaces the one that has it.
+
+    Unless `for_everyone` says otherwise, it is for the same people as that one.
+    """
     hub, name = the_hub(site), clean_door(name)
     if name.casefold() in (EVERY_DOOR, site.this_door.name.casefold()):
         raise PalmgateError(
@@ -73,13 +83,15 @@ def invite(site: Site, name: str, for_everyone: bool, actor: str) -> str:
             if door.state == DoorStage.INVITED:
                 tables.drop(door)
         predecessors = [door for door in earlier if door.state != DoorStage.INVITED]
-        had_everyone = bool(predecessors) and predecessors[-1].for_everyone
+        if for_everyone is None:
+            for_everyone = bool(predecessors) and predecessors[-1].for_everyone
+        change.name(door_subject(name))
         tables.add(
             HubDoor(
                 code=secrets.token_hex(8),
                 name=name,
                 state=DoorStage.INVITED,
-                for_everyone=for_everyone or had_everyone,
+                for_everyone=for_everyone,
                 invited_at=site.clock.now().wall,
                 invitation=sealed(site, invitation.secret, "invitation"),
             )
@@ -87,7 +99,7 @@ def invite(site: Site, name: str, for_everyone: bool, actor: str) -> str:
         reason = say("door_invited", "door {name} invited", name=name)
         change.happenings.append(site.journal.entry(Event.CHANGED, actor, reason=reason))
     _write_users_for_a_cluster(site)
-    return str(invitation)
+    return Invited(str(invitation), for_everyone)
 
 
 def _write_users_for_a_cluster(site: Site) -> None:
@@ -107,8 +119,9 @@ def set_for_everyone(site: Site, name: str, on: bool, actor: str) -> None:
     )
     entry = site.journal.entry(Event.CHANGED, actor, reason=reason)
     with site.administering(), site.journal.transaction(entry) as change:
-        for door in doors_named(site, HubTables(change), name, DoorStage.INVITED, DoorStage.JOINED):
+        for door in doors_named(site, HubTables(change), name):  # a revoked one's successor too
             door.for_everyone = on
+            change.name(door_subject(door.name))
 
 
 def revoke(site: Site, name: str, actor: str) -> list[HeldPerson]:
@@ -126,6 +139,7 @@ def revoke(site: Site, name: str, actor: str) -> list[HeldPerson]:
         ]
         with suppress(DatabaseError), site.journal.transaction() as change:
             for door in doors_named(site, tables := HubTables(change), name):
+                change.name(door_subject(door.name))  # whoever it was for, it admits nobody now
                 if door.state == DoorStage.INVITED:
                     tables.drop(door)
                 elif door.state == DoorStage.JOINED:
@@ -155,7 +169,7 @@ def _held_by(site: Site, door: HubDoor) -> list[str]:
     held = {
         person.uuid: None
         for person in site.state.roster.everyone()
-        if person.role or is_granted(person.groups, groups, identity)
+        if person.role or is_granted(person.memberships, groups, identity)
     }
     unconfirmed = site.state.feed.after(confirmed(site, door, contact), -1)
     return list(held | dict.fromkeys(unconfirmed.keys() - {RULES}))

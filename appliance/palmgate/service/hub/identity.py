@@ -7,7 +7,8 @@ from uuid import uuid4
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from palmgate.access.policy import DoorIdentity
+from palmgate.access.comparing import door_subject
+from palmgate.access.policy import WITHOUT_DOOR, DoorIdentity
 from palmgate.certificates import self_signed, without_key
 from palmgate.errors import NotFoundError, PalmgateError
 from palmgate.phrases import say
@@ -18,11 +19,10 @@ from palmgate.service.site.site import Site
 from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate.store.keys import seal, unseal
+from palmgate.store.ledger.entries import RULES
 from palmgate.store.schema import HubDoor
-from palmgate.store.sharing.feed import RULES
 from palmgate.store.sharing.hub_tables import DoorStage, HubTables
 
-WITHOUT_DOOR = "hub"  # stands in the log where a kiosk's own name would
 INVITATION_LASTS = timedelta(hours=24)
 _CERTIFICATE = "hub certificate"
 
@@ -51,9 +51,10 @@ def make_hub(site: Site, address: str, actor: str) -> list[str]:
             identity = facts.HubIdentity(
                 address=address, sealed_certificate=certificate, epoch=uuid4().hex
             )
-            state.feed.touch([RULES, *state.keyring.buried(), *state.roster.uuids()])
+            state.feed.touch([RULES, *state.ledger.subjects(), *state.roster.uuids()])
             if not has_run_a_door:
                 state.facts.set(facts.THIS_DOOR, DoorIdentity(WITHOUT_DOOR))
+                change.name(door_subject(WITHOUT_DOOR))  # as it was under its old name
         state.facts.set(facts.HUB, identity)
     state.feed.follow()
     site.restart.set()

@@ -72,6 +72,10 @@ def _store(site: Site, batches: Sequence[tuple[Member, LogBatch]]) -> None:
     state.record_rows(rows, writes)
     for each in intakes.values():
         each.door.last_stored, each.door.is_resending = each.last, each.is_resending
+    entered = {uuid for each in intakes.values() for uuid in each.entered}
+    if used_passes := state.roster.logged_uses(entered, _ENTERED):
+        with state.change():
+            state.roster.raise_uses(used_passes)
 
 
 class _Intake:
@@ -81,6 +85,7 @@ class _Intake:
         self._site, self.door = site, door
         self.last, self.is_resending = door.last_stored, door.is_resending
         self.rows: list[Sequence[object]] = []
+        self.entered: set[str] = set()
         self.used_hands_of: set[str] = set()
         # A door made from a backup of the hub's own kiosk begins with entries that the hub has.
         self._is_our_copy = door.log_key == site.state.audit.key
@@ -123,8 +128,10 @@ class _Intake:
         self.is_resending = False
         self.rows.append(fields)
         _, _, event, _, _, means, _, uuid, *_ = fields
-        if event in _ENTERED and "hand" in str(means).split(MEANS_JOINT):
-            self.used_hands_of.add(str(uuid))
+        if event in _ENTERED:
+            self.entered.add(str(uuid))
+            if "hand" in str(means).split(MEANS_JOINT):
+                self.used_hands_of.add(str(uuid))
 
     def _chain_alarm(self, seq: int) -> None:
         self._alarm(

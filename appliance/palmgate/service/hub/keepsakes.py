@@ -1,12 +1,15 @@
-"""Doors keep what the hub has withdrawn, so that a hub restored from a backup revives nobody.
+"""Doors keep the hub's ledger, so that a hub restored from a backup revives nobody.
 
-The hub seals each keepsake for itself, so no door can read or forge one. There is one for each
-person who lost something, and one for the rules, which also lists the doors. Every door keeps
-them all, so the first door that is back is enough.
+It travels as keepsakes, which the hub seals for itself, so that no door can read or forge one.
+There is one for each person who lost something, and one for the rules, which also lists the doors.
+Every door keeps them all, so the first door that is back is enough.
 """
 
-from collections.abc import Container, Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 
 from palmgate.phrases import joined, say
 from palmgate.service.hub.doors import end_membership
@@ -16,15 +19,16 @@ from palmgate.service.protocol.messages import Keepsake, Nothing, ReturnKeepsake
 from palmgate.service.protocol.sealing import FORGED, RefusedError, parsed
 from palmgate.service.site.hub_state import is_revoked
 from palmgate.service.site.site import Site
+from palmgate.service.upkeep.strict_settings import impose_on_running
 from palmgate.store.audit import Event
 from palmgate.store.holds import Held
 from palmgate.store.keys import SealError
+from palmgate.store.ledger import released
+from palmgate.store.ledger.entries import REMOVED, RULES, Entry
+from palmgate.store.plan import Change
 from palmgate.store.schema import HubDoor
 from palmgate.store.sharing.copies import Message
-from palmgate.store.sharing.feed import RULES
 from palmgate.store.sharing.hub_tables import Asker, DoorStage, HubTables
-from palmgate.store.sharing.mirror import Mirror
-from palmgate.store.state import Change
 
 _AGAIN = say("withdrawn_again", "withdrawn after the backup, as a door remembers")
 
@@ -40,72 +44,63 @@ class _Door(Message):
 
 class _Content(Message):
     epoch: str  # in which it was made
+    ledger: Sequence[Entry] = ()
+    doors: Sequence[_Door] = ()
+    # What 0.2.0 had in place of the ledger.
     is_removed: bool = False
     withdrawn: str | None = None
-    doors: Sequence[_Door] = ()
 
 
-def make(site: Site, numbers: Mapping[str, int], present: Container[str]) -> list[Keepsake]:
-    made, part_of, epoch = [], site.state.withdrawals.part_of, the_hub(site).identity.epoch
-    for subject, number in numbers.items():
+def make(site: Site, numbers: Mapping[str, int]) -> list[Keepsake]:
+    made, by_subject = [], attrgetter("subject")
+    entries = sorted(site.state.ledger.about(*numbers), key=by_subject)
+    for subject, own in groupby(entries, by_subject):
+        content = _Content(epoch=the_hub(site).identity.epoch, ledger=list(own))
         if subject == RULES:
             with site.state.records() as records:
                 rows = HubTables(records).doors(DoorStage.JOINED, DoorStage.REVOKED)
-            doors = [_Door.model_validate(each, from_attributes=True) for each in rows]
-            content = _Content(epoch=epoch, withdrawn=part_of(None), doors=doors)
-        else:
-            content = _Content(
-                epoch=epoch, is_removed=subject not in present, withdrawn=part_of(subject)
-            )
-        if content.is_removed or content.withdrawn:
-            body = content.model_dump_json(exclude_defaults=True).encode()
-            made.append((subject, number, sealed(site, body, _purpose(subject, number))))
+            content.doors = [_Door.model_validate(each, from_attributes=True) for each in rows]
+        body, number = content.model_dump_json(exclude_defaults=True).encode(), numbers[subject]
+        made.append((subject, number, sealed(site, body, _purpose(subject, number))))
     return made
 
 
 def take_back(site: Site, door: Asker, returned: ReturnKeepsakes) -> Nothing:
     state, actor = site.state, f"door@{door.name}"
     contents = {each[0]: _opened(site, *each) for each in returned.keepsakes}
+    entries = [
+        entry
+        for subject, number, _ in returned.keepsakes
+        for entry in _entries(site, subject, number, contents[subject])
+    ]
     with state.snapshots.copy_lock, site.administering():
-        lost = _lost(site, returned.keepsakes, contents)
-        subjects = [subject for subject, _, _ in lost]
-        if removed := [uuid for uuid in subjects if contents[uuid].is_removed]:
-            state.keyring.bury(*removed)
-            state.holds.place(Held.REMOVAL, *state.copies.present(removed))
-        before = state.copies.people(subjects)
+        before = state.copies.people(contents)
         with site.journal.transaction() as change:
-            parts = filter(None, (contents[subject].withdrawn for subject in subjects))
-            for line in state.withdrawals.of_parts(parts).impose(change.session, keep_tokens=True):
+            if RULES in contents:
+                _recall_doors(site, change, contents[RULES].doors, actor)
+            news = state.ledger.take_in(entries)
+            lines = state.impose(change, news) + impose_on_running(site, news)
+            for line in lines:
                 reason = joined([_AGAIN, line], ": ")
                 change.happenings.append(site.journal.entry(Event.RESTORED, actor, reason=reason))
-            if the_hub(site).identity.forgotten:
-                known = (contents[uuid].withdrawn for uuid in state.copies.present(contents))
-                state.withdrawals.take_in_retired(filter(None, known))
-            if RULES in contents:
-                _recall_doors(site, change, contents[RULES].doors, actor, narrow=RULES in subjects)
-            Mirror(change).keep(lost)
-            state.feed.touch(removed)
+            state.holds.place(Held.REMOVAL, *state.ledger.removed_but_present())
         for uuid, person in state.copies.people(before).items():
             forget_hands(site, before[uuid], person.hands)
         erase_removed(site)
     return Nothing()
 
 
-def _lost(
-    site: Site, keepsakes: Sequence[Keepsake], contents: Mapping[str, _Content]
-) -> list[Keepsake]:
-    """Those of changes that a restore lost, unless another door has returned a later one."""
-    with site.state.records() as records:
-        known = Mirror(records).keepsake_numbers(contents)
-    return [
-        (subject, number, data)
-        for subject, number, data in keepsakes
-        if _is_forgotten(site, number, contents[subject].epoch)
-        and (number > known.get(subject, 0) or _is_revived(site, subject, contents[subject]))
-    ]
+def _entries(site: Site, subject: str, number: int, content: _Content) -> Iterator[Entry]:
+    yield from content.ledger
+    if _is_forgotten(site, number, content.epoch):
+        if content.is_removed:
+            yield Entry(subject, REMOVED, number, "[]")
+        if content.withdrawn:
+            yield from released.entries_of(json.loads(content.withdrawn), number)
 
 
 def _is_forgotten(site: Site, number: int, epoch: str) -> bool:
+    """Whether a keepsake of 0.2.0, whose entries have no order, is of a change that was lost."""
     identity = the_hub(site).identity
     gaps = identity.forgotten
     # An earlier restore of the same backup may have gone on from as high a number as this one.
@@ -113,13 +108,7 @@ def _is_forgotten(site: Site, number: int, epoch: str) -> bool:
     return is_of_a_lost_epoch or any(first < number < last for first, last in gaps)
 
 
-def _is_revived(site: Site, uuid: str, content: _Content) -> bool:
-    return content.is_removed and bool(site.state.copies.present([uuid]))
-
-
-def _recall_doors(
-    site: Site, change: Change, doors: Sequence[_Door], actor: str, *, narrow: bool
-) -> None:
+def _recall_doors(site: Site, change: Change, doors: Sequence[_Door], actor: str) -> None:
     """Revoked doors stay so, and those that joined after the backup can come back."""
     tables = HubTables(change)
     for kept in sorted(doors, key=lambda each: each.state != DoorStage.REVOKED):
@@ -132,8 +121,6 @@ def _recall_doors(
             is_out = kept.name in taken or is_revoked(site.state.holds, kept.code)
             state = DoorStage.REVOKED if is_out else kept.state
             tables.add(HubDoor(**kept.model_dump() | {"state": state}, invitation=None))
-        elif narrow and not kept.for_everyone:
-            door.for_everyone = False
 
 
 def _opened(site: Site, subject: str, number: int, data: bytes) -> _Content:

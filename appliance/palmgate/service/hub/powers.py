@@ -11,6 +11,7 @@ from typing import Any
 from palmgate.access.details import Details
 from palmgate.access.people import clean_id
 from palmgate.access.policy import DoorIdentity, is_granted
+from palmgate.access.rights import BY_DEFAULT
 from palmgate.access.roles import ForbiddenError
 from palmgate.errors import PalmgateError
 from palmgate.phrases import say
@@ -55,6 +56,7 @@ class _Powers:
     def check(self, name: str, arguments: Arguments) -> None:
         checks: dict[str, Callable[[Arguments], None]] = {
             "set_group": self._check_group,
+            "move_members": self._check_group,
             "import_file": self._check_import,
         }
         if name in checks:
@@ -83,21 +85,22 @@ class _Powers:
         for person in filter(None, map(roster.by_id, self._new_ids)):
             self._added_at[person.uuid] = self._door.name
         if isinstance(result, PersonRecord) and not self._looks_after(result):
-            return replace(result, name=result.id, card=None, guardian=None)
+            return replace(
+                result, name=result.id, card=None, cards=[], credentials=[], guardian=None
+            )
         return result
 
     def _looks_after(self, person: PersonRow | PersonRecord) -> bool:
-        """Also whom it has just added, who may not have a group yet."""
-        is_ours = self._added_at.get(person.uuid) == self._door.name and not person.groups
-        return is_ours or is_granted(person.groups, self._groups, self._door)
+        """Also whom it has just added, who may not have a group of their own yet."""
+        is_new = all(each.given_by == BY_DEFAULT for each in person.memberships)
+        is_ours = is_new and self._added_at.get(person.uuid) == self._door.name
+        return is_ours or is_granted(person.memberships, self._groups, self._door)
 
     def _check_group(self, arguments: Arguments) -> None:
         with self._site.state.records() as records:
             group = Groups(records).lookup(arguments["name"])
         if group and not all(
-            self._looks_after(each)
-            for each in self._site.state.roster.everyone()
-            if group.name in each.groups
+            map(self._looks_after, self._site.state.roster.members_of(group.name))
         ):
             raise ForbiddenError(
                 say(

@@ -28,7 +28,7 @@ from palmgate.service.site.loops import Loops
 from palmgate.service.site.site import Site
 from palmgate.store.database import DatabaseError
 from palmgate.store.holds import Held
-from palmgate.store.sharing.feed import RULES
+from palmgate.store.ledger.entries import RULES
 
 PART = "nats"
 WATCH_S, RETRY_S, UPKEEP_EVERY_S = 0.05, 0.2, 30.0

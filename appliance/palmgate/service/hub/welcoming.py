@@ -19,9 +19,9 @@ from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate.store.holds import Held
 from palmgate.store.keys import seal
+from palmgate.store.plan import Change
 from palmgate.store.schema import HubDoor
 from palmgate.store.sharing.hub_tables import DoorStage, HubTables
-from palmgate.store.state import Change
 
 _DEMO_AND_REAL = say("demo_and_real", "a demo and a real site cannot be joined")
 _SPENT = say("invitation_spent", "its invitation is used or expired")

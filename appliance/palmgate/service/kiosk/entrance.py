@@ -26,7 +26,7 @@ from palmgate.service.site.clock import UNTRUSTED_CLOCK
 from palmgate.service.site.reasons import UPDATING
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.entrants import Entrant
+from palmgate.store.roster import PersonRow
 from palmgate.vision.retry import UnusableError
 
 STEP_TIMEOUT_S = 20.0
@@ -143,7 +143,7 @@ class Entrance:
         return attempt
 
     def _hand(self, reading: Reading) -> Attempt:
-        if self._progress and self._progress.has_hand:
+        if self._progress and (self._progress.has_hand or self._progress.is_void):
             self.cancel()
         claim, mode = self._progress, self.site.mode
         if pause_s := self.lockouts.pauses().get("hands"):
@@ -175,8 +175,11 @@ class Entrance:
         means = (*(claim.means if claim else ()), "hand")
         match = Match(key, probe, verdict.score, self._took_s())
         if mode is not Mode.HAND_THEN_PIN:
-            return self._decide(person, means, self._way(at_reader=False), match)
-        if person.pin_hash is None:
+            card = person.credential(claim.card) if claim else None
+            return self._decide(
+                person, Proof(means, self._way(at_reader=False), credential=card), match
+            )
+        if not person.has_pin:
             return self._deny(person, Denial.NO_PIN, verdict.score)
         self._progress = Progress(person.uuid, means, *self._span(), match)
         return Attempt(Result.NEED_PIN)
@@ -184,21 +187,22 @@ class Entrance:
     def _card(self, card: str) -> Attempt:
         site, way = self.site, self._way(at_reader=True)
         clean = partial(clean_card, site_bits=site.settings.cards.bits)
-        person = site.state.entrants.find("card", _cleaned(clean, card))
-        denial = person and denial_of(site, self.door, person, way, with_hand=False)
+        person = site.state.entrants.find("card", number := _cleaned(clean, card))
+        proof = Proof(("card",), way, credential=person.credential(number) if person else None)
+        denial = person and denial_of(site, self.door, person, proof)
         if person and (denial in (None, Denial.PASSBACK) or self.reader_is_apart):
             self._interrupt(way)
-            return self._decide(person, ("card",), way)
+            return self._decide(person, proof)
         if self.reader_is_apart:
             return self._deny(None, Denial.UNKNOWN_CARD)
-        return self._await_hand(person, "card")
+        return self._await_hand(person, "card", number)
 
     def _id(self, typed: str, way: Way) -> Attempt:
         """Take an ID or a pass's PIN. The answer does not show whether anyone has the ID."""
         person = self._by_id(typed)
         if is_pass_pin(typed) and (visitor := self.pins.visitor(typed, counts=person is None)):
             self._interrupt(way)
-            return self._decide(visitor, (PIN,), way)
+            return self._decide(visitor, Proof((PIN,), way))
         if way is not self._way(at_reader=False):
             return self._deny(person, Denial.PIN_NOT_ENTERED)
         return self._await_hand(person, "ID")
@@ -218,11 +222,15 @@ class Entrance:
         if pause_s := self.lockouts.pauses().get("passes"):
             return self._paused(None, pause_s)
         visitor = self.pins.visitor(pin, counts=True)
-        return self._decide(visitor, (PIN,), way) if visitor else self._deny(None, Denial.WRONG_PIN)
+        return (
+            self._decide(visitor, Proof((PIN,), way))
+            if visitor
+            else self._deny(None, Denial.WRONG_PIN)
+        )
 
     def _check_pin(
         self,
-        person: Entrant | None,
+        person: PersonRow | None,
         typed_id: str,
         pin: str,
         means: tuple[str, ...],
@@ -233,20 +241,18 @@ class Entrance:
         guess = self.pins.check(person, cleaned_id, pin, after_hand="hand" in means)
         if guess.pause_s:
             return self._paused(person, guess.pause_s)
-        if not (person and guess.is_right):
+        if not (person and guess.right):
             denied = self._deny(person, Denial.WRONG_PIN if person else Denial.UNKNOWN_ID)
             self.pins.count(guess)  # after the denial, so that the log has any lockout last
             return denied
         self.pins.count(guess)
-        return self._decide(person, (*means, PIN), way, match)
+        return self._decide(person, Proof((*means, PIN), way, credential=guess.right), match)
 
-    def _decide(
-        self, person: Entrant, means: tuple[str, ...], way: Way, match: Match | None = None
-    ) -> Attempt:
+    def _decide(self, person: PersonRow, proof: Proof, match: Match | None = None) -> Attempt:
         site, panel = self.site, self.door.panel
-        proof = Proof(means, way, match.score, match.took_s) if match else Proof(means, way)
-        denial = denial_of(site, self.door, person, way, with_hand=proof.has_hand)
-        if denial := denial or (panel.refusal(person.card) if panel else None):
+        proof = replace(proof, score=match.score, took_s=match.took_s) if match else proof
+        denial = denial_of(site, self.door, person, proof)
+        if denial := denial or (panel.refusal(person.cards) if panel else None):
             record_denial(site, self.door, person, denial, proof)
             return Attempt(Result.REJECT, reason=str(denial))
         if self.door.drives_lock:
@@ -256,14 +262,18 @@ class Entrance:
             learn(site, match)
         return Attempt(Result.PASSED if panel else Result.ACCEPT, person.id, person.name)
 
-    def _await_hand(self, person: Entrant | None, means: str) -> Attempt:
+    def _await_hand(self, person: PersonRow | None, means: str, card: str | None = None) -> Attempt:
         self.cancel()
-        way = self._way(at_reader=False)
         # Log a certain denial now, but still ask for the hand, or the screen would show who exists.
-        if denial := person and denial_of(self.site, self.door, person, way, with_hand=True):
+        if person:
+            proof = Proof((means, "hand"), self._way(at_reader=False))
+            denial = denial_of(self.site, self.door, person, proof)
+        else:
+            denial = Denial.UNKNOWN_CARD if means == "card" else None
+        if denial:
             self._deny(person, denial)
         uuid = person.uuid if person else None
-        self._progress = Progress(uuid, (means,), *self._span(), is_refused=bool(denial))
+        self._progress = Progress(uuid, (means,), *self._span(), None, bool(denial), card)
         return Attempt(Result.NEED_HAND)
 
     def _interrupt(self, way: Way) -> None:
@@ -271,11 +281,11 @@ class Entrance:
         if way is self._way(at_reader=False):
             self.cancel()
 
-    def _deny(self, person: Entrant | None, reason: str, score: float | None = None) -> Attempt:
+    def _deny(self, person: PersonRow | None, reason: str, score: float | None = None) -> Attempt:
         self._record(Event.DENIED, person, reason, score)
         return Attempt(Result.REJECT, reason=str(reason))
 
-    def _paused(self, person: Entrant | None, pause_s: float) -> Attempt:
+    def _paused(self, person: PersonRow | None, pause_s: float) -> Attempt:
         return replace(self._deny(person, Denial.LOCKED_OUT), pause_s=pause_s)
 
     def _retry(self, reason: str) -> Attempt:
@@ -283,7 +293,7 @@ class Entrance:
         return Attempt(Result.RETRY, reason=str(reason))
 
     def _record(
-        self, event: Event, person: Entrant | None, reason: str, score: float | None
+        self, event: Event, person: PersonRow | None, reason: str, score: float | None
     ) -> None:
         entry = self.site.journal.entry(event, ACTOR, person, reason, score)
         self.site.journal.record(replace(entry, took_s=self._took_s()))
@@ -295,10 +305,10 @@ class Entrance:
         settings = self.site.settings
         return (settings.cards.way if at_reader else None) or settings.door.way
 
-    def _by_id(self, typed_id: str) -> Entrant | None:
+    def _by_id(self, typed_id: str) -> PersonRow | None:
         return self.site.state.entrants.by_typed_id(_cleaned(clean_id, typed_id) or "")
 
-    def _person(self, progress: Progress) -> Entrant | None:
+    def _person(self, progress: Progress) -> PersonRow | None:
         """Read the person anew, since they may have been removed or suspended between two steps."""
         return self.site.state.entrants.find("uuid", progress.person_uuid)
 

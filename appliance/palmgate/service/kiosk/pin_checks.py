@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from palmgate.access.rights import Credential, Kind, values_of
 from palmgate.service.kiosk.lockouts import PIN, PIN_AFTER_HAND, SiteLockouts, guessed_at
 from palmgate.service.kiosk.open_hours import ACTOR
 from palmgate.service.site.reasons import DURESS
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
-from palmgate.store.entrants import Entrant
+from palmgate.store.roster import PersonRow
 
 
 @dataclass(frozen=True)
 class Guess:
-    person: Entrant | None
-    is_right: bool
+    person: PersonRow | None
+    right: Credential | None  # the PIN that it is
     pause_s: float  # left of a lockout, during which even the right PIN is refused
     kind: str
     subject: str
@@ -27,28 +28,34 @@ class PinChecks:
         self._site, self._lockouts = site, lockouts
         self.on_duress: list[Callable[[], None]] = []
 
-    def check(self, person: Entrant | None, typed_id: str, pin: str, *, after_hand: bool) -> Guess:
+    def check(
+        self, person: PersonRow | None, typed_id: str, pin: str, *, after_hand: bool
+    ) -> Guess:
         """Compare the PIN with the person's. A duress PIN raises its alarm even in a lockout."""
         site = self._site
         # Counted apart, so that a passer-by's guesses cannot stop the owner's hand and PIN.
         kind = PIN_AFTER_HAND if after_hand else PIN
-        hashes = (person.pin_hash, person.duress_hash) if person else (None, None)
-        subject = guessed_at(person.id if person else typed_id.lower(), hashes[0])
-        is_usual, is_duress = (site.state.secrets.matches(stored, pin) for stored in hashes)
-        if is_duress:
+        credentials = person.credentials if person else ()
+        usual, duress = (values_of(credentials, each) for each in (Kind.PIN, Kind.DURESS_PIN))
+        subject = guessed_at(person.id if person else typed_id.lower(), next(iter(usual), None))
+        # At least one of each is tried, so that the time does not show who has which.
+        tried: list[str | None] = [*usual, *duress, *[None] * [usual, duress].count([])]
+        matching = [each for each in tried if site.state.secrets.matches(each, pin)]
+        if any(each in duress for each in matching):
             site.journal.record(site.journal.entry(Event.ALARM, ACTOR, person, DURESS))
             for listener in self.on_duress:
                 listener()
         pause_s = self._lockouts.secret_pause_s(kind, subject)
-        return Guess(person, is_usual or is_duress, pause_s, kind, subject)
+        right = person.credential(matching[0]) if person and matching else None
+        return Guess(person, right, pause_s, kind, subject)
 
     def count(self, guess: Guess) -> None:
-        if guess.is_right:
+        if guess.right:
             self._lockouts.secret_passed(guess.kind, guess.subject)
         else:
             self._lockouts.secret_failed(guess.kind, guess.subject, guess.person)
 
-    def visitor(self, pin: str, *, counts: bool) -> Entrant | None:
+    def visitor(self, pin: str, *, counts: bool) -> PersonRow | None:
         """Whose pass has this PIN. With `counts`, a miss counts toward pausing all passes."""
         if "passes" in self._lockouts.pauses():
             return None

@@ -14,10 +14,16 @@ class Progress:
     expires_at: float
     match: Match | None = None
     is_refused: bool = False  # the denial is logged already
+    card: str | None = None
 
     @property
     def has_hand(self) -> bool:
         return "hand" in self.means
+
+    @property
+    def is_void(self) -> bool:
+        """A refused card's holder has had their answer, so the next hand is anyone's."""
+        return self.is_refused and "card" in self.means
 
     @property
     def unknown(self) -> Denial:

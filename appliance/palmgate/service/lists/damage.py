@@ -125,9 +125,12 @@ def _looks_cut(field: Field, text: str, name: str, person: PersonRow) -> bool:
             is_in_a_name = any(_is_start(part, each) for part in listed - stored for each in stored)
             return listed < stored or is_in_a_name
         case Field.CARD:
-            card = Card.parse(person.card)
-            printed = str(card.facility << 16 | card.number) if card else ""
-            return _is_start(text, person.card or "") or _is_start(text.lstrip("0"), printed)
+            cards = filter(None, map(Card.parse, person.cards))
+            printed = [str(card.facility << 16 | card.number) for card in cards]
+            written = [*person.cards, "; ".join(person.cards)]
+            return any(_is_start(text, each) for each in written) or any(
+                _is_start(text.lstrip("0"), each) for each in printed
+            )
         case Field.VALID_FROM | Field.VALID_UNTIL:
             limit = getattr(person, field)
             is_half_a_year = text.endswith((".20", "/20")) and not text[:4].isdigit()
@@ -136,7 +139,7 @@ def _looks_cut(field: Field, text: str, name: str, person: PersonRow) -> bool:
                 or (is_half_a_year and limit.year != 2020)
             )
         case Field.STATUS | Field.ACTIVE | Field.SUSPENDED:
-            return not text and person.suspended_by is not None
+            return not text and bool(person.suspensions)
     return False
 
 

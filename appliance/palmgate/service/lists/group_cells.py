@@ -6,11 +6,15 @@ from functools import lru_cache
 
 _SEPARATORS = ",;|\n"
 _PART = re.compile(rf'\s*(?:"((?:[^"]|"")*)"\s*(?=[{_SEPARATORS}]|$)|([^{_SEPARATORS}]+))')
+# As in CN=Office,OU=Groups,DC=example,DC=com. Only the first part of each is a group's name.
+_IN_A_DIRECTORY = re.compile(r"(?:^|[;|\n]|(?<!,) )\s*CN=((?:\\.|[^,;|\n\\])+)", re.IGNORECASE)
 MAX_PARTS_OF_A_NAME = 8
 
 
 def split_groups(cell: str, exists: Callable[[str], bool]) -> list[str]:
     """Parts stay together if they are in quotes, or are the name of a group that exists."""
+    if _IN_A_DIRECTORY.match(cell) and not exists(cell):
+        return [re.sub(r"\\(.)", r"\1", name).strip() for name in _IN_A_DIRECTORY.findall(cell)]
     parts = [part for part in _PART.finditer(cell) if part[0].strip()]
     names, first = [], 0
     while first < len(parts):

@@ -1,5 +1,6 @@
 """Turn a file into members, or name the line that is wrong, or ask what it leaves open."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,17 +33,18 @@ from palmgate.service.lists.questions import (
 from palmgate.service.lists.vocabulary import Field, Status, usual_status
 
 MAX_MEMBERS = 50_000
+_BETWEEN_CARDS = re.compile(r"[;|\n]")  # a comma may be within one
 
 
 @dataclass(slots=True)
 class Member:
-    """Groups and the card are as the list has them: what they mean depends on the site."""
+    """Groups and cards are as the list has them: what they mean depends on the site."""
 
     line: int
     id: str
     name: str
     group_cells: tuple[str, ...]
-    card: str
+    cards: list[str]
     valid_from: date | None
     valid_until: date | None
     status: Status | None  # none if the list has no such column
@@ -128,7 +130,8 @@ class _Reader:
         if not (name := self._name(row, cells)):
             raise PersonError(say("name_missing", "the name is missing"))
         damage.refuse_rounded(damage.ID, cells[Field.ID])
-        card, facility = cells.get(Field.CARD, ""), cells.get(Field.FACILITY)
+        cards = map(str.strip, _BETWEEN_CARDS.split(cells.get(Field.CARD, "")))
+        facility = cells.get(Field.FACILITY)
         unsure = None
         if row.whole < len(row.cells):
             unsure = {field: row.cells[index] for index, field in self._used if index >= row.whole}
@@ -137,7 +140,11 @@ class _Reader:
             clean_id(cells[Field.ID]),
             clean_name(name),
             tuple(row.cells[index] for index in self._group_places),
-            f"{facility}:{card}" if facility and card.isdecimal() else card,
+            [
+                f"{facility}:{card}" if facility and card.isdecimal() else card
+                for card in cards
+                if card
+            ],
             *self._periods.period(
                 cells.get(Field.VALID_FROM, ""), cells.get(Field.VALID_UNTIL, "")
             ),

@@ -1,30 +1,31 @@
 """What a list makes of the site's people, worked out on copies of them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from functools import cached_property, lru_cache
-from typing import Any, Literal
+from functools import cached_property
+from operator import attrgetter
+from typing import Literal
 from uuid import uuid4
 
 from palmgate.access.changes import described
-from palmgate.access.details import Details
-from palmgate.access.policy import EVERY_DOOR
-from palmgate.access.validity import ends_at, starts_at
+from palmgate.access.people import clean_card, folded
+from palmgate.access.rights import BY_IMPORT, Kind, list_giver, with_suspension
+from palmgate.access.validity import on_site_clock
 from palmgate.courtesy import giving_way
 from palmgate.service.lists import damage
 from palmgate.service.lists.exporting import NO_SOURCE
-from palmgate.service.lists.group_cells import join_groups, split_groups
-from palmgate.service.lists.member_list import Member, at_line, refuse_repeat
+from palmgate.service.lists.group_cells import split_groups
+from palmgate.service.lists.member_list import Member, MemberList, at_line, refuse_repeat
+from palmgate.service.lists.newcomers import groups_for_newcomers
 from palmgate.service.lists.sources import clean_source
+from palmgate.service.lists.updating import Row, Updater, suspension_by
 from palmgate.service.lists.vocabulary import Field, Status
-from palmgate.service.people.editor import Editor
-from palmgate.settings import Settings
-from palmgate.store.records import Records
-from palmgate.store.roster import PersonRow
-from palmgate.store.schema import BY_IMPORT, BY_STATUS
+from palmgate.service.people.editor import card_taken, refuse_backward_dates
+from palmgate.service.people.groups import Groups
+from palmgate.service.site.site import Site
+from palmgate.store.roster import LISTED, PersonRow
 
-_NO_DETAILS = Details()
+_DATES = Field.VALID_FROM, Field.VALID_UNTIL
 Reason = Literal["source", "visitor", "staff"]
 
 
@@ -57,164 +58,203 @@ class Reach:
             return "visitor"
         if person.role and not self.may_change_staff:
             return "staff"
-        return None if self.take_over or person.source in (None, source) else "source"
+        is_theirs = person.source in (None, source) or _is_listed(person, source)
+        return None if self.take_over or is_theirs else "source"
 
     def owns(self, person: PersonRow) -> bool:
-        return person.source == self.source and not self.obstacle(person, self.source)
+        is_theirs = person.source == self.source or _is_listed(person, self.source)
+        return is_theirs and not self.obstacle(person, self.source)
 
 
 class Plan:
     def __init__(
         self,
-        settings: Settings,
-        records: Records,
+        site: Site,
+        groups: Groups,
+        updater: Updater,
         before: dict[str, PersonRow],
         reach: Reach,
         protected: Collection[str],
-        now: datetime,
     ) -> None:
         """The `protected` are admins who must not be shut out."""
-        self._before, self._reach, self._protected, self._now = before, reach, protected, now
-        self._kept_cards: dict[str, str] = {}
-        self._editor = Editor(settings, records, self._kept_cards.get)
+        self._site, self._groups, self._updater = site, groups, updater
+        self._before, self._reach, self._protected = before, reach, protected
+        self._now = site.clock.now().wall
         # Where groups have limits, a misspelt new one would let someone in at any time.
-        groups = self._editor.groups.by_key.values()
-        self._may_add_groups = all(group.doors == {EVERY_DOOR: []} for group in groups)
-        self.groups = self._editor.groups
+        self._may_add_groups = not groups.have_limits
         # Not a cached method, whose circle would keep everyone in memory until a collection.
         self._groups_by_cells: dict[tuple[str, ...], list[str]] = {}
+        self._listed: set[str] = set()  # the IDs here of the known people who are on the list
         self.added: list[PersonRow] = []
         self.changed: dict[str, PersonRow] = {}
         self.updated: dict[str, list[str]] = {}  # in the log's words
         self.adopted: list[str] = []
         self.suspended: list[str] = []
         self.spared: list[str] = []
+        self.without_group: list[str] = []
         self.left_alone: list[LeftAlone] = []
         self.new_groups: list[str] = []
         self.unchanged = 0
 
-    def apply(self, file: str, members: Sequence[Member], fields: Collection[Field | None]) -> None:
-        rows = self._within_reach(file, members)
-        # The list's own cards are free to be given out, so that two people can swap.
-        freed = {member.id for member, _ in giving_way(rows)} if Field.CARD in fields else set()
-        self._kept_cards.update(
-            (person.card, person.id)
-            for person in giving_way(self._before.values())
-            if person.card and person.id not in freed
-        )
-        missing = self._before.keys() - {member.id for member in giving_way(members)}
+    def apply(self, listed: MemberList, members: Sequence[Member]) -> None:
+        fields = {column.field for column in listed.columns}
+        rows = self._within_reach(listed.file, members)
+        missing = self._before.keys() - self._listed
         without_zeros = {each.lstrip("0"): each for each in missing if each.isdigit()}
-        card_lines: dict[str, int] = {}
-        for member, source in giving_way(rows):
-            with at_line(file, member.line):
-                if known := self._before.get(member.id):
-                    person = self._update(known.copy(), member, fields, source)
+        newcomers_groups: list[str] | None = None
+        results: list[tuple[Member, PersonRow]] = []
+        for member, known, source in giving_way(rows):
+            if not (known or self._updater.may_add(member.id, member.name)):
+                continue
+            if not (known or newcomers_groups or Field.GROUP in fields):
+                newcomers_groups = groups_for_newcomers(self._site, self._groups, listed)
+            with at_line(listed.file, member.line):
+                row = self._row(member, known, source, fields)
+                if known:
+                    person = self._update(known, member, row)
                 else:
                     digits = damage.whole_number(member.id).lstrip("0")
                     twin = self._before.get(without_zeros.get(digits, ""))
                     if twin and not self._reach.obstacle(twin, source):
                         damage.refuse_id_as_number(member.id, twin.id)
-                    person = self._add(member, fields, source)
-                if person.card:
-                    refuse_repeat(damage.CARD, person.card, member.line, card_lines)
+                    row.groups = newcomers_groups or row.groups
+                    person = self._add(member, row)
+                refuse_backward_dates(person.valid_from, person.valid_until)
+            if not person.memberships:
+                self.without_group.append(person.id)
+            results.append((member, person))
+        if Field.CARD in fields:
+            self._refuse_shared_cards(listed.file, results)
 
-    def suspend_missing(self, members: Sequence[Member]) -> None:
-        for person_id in giving_way(sorted(self._before.keys() - {each.id for each in members})):
+    def suspend_missing(self) -> None:
+        for person_id in giving_way(sorted(self._before.keys() - self._listed)):
             if not self._reach.owns(person := self._before[person_id]):
                 continue
+            by = suspension_by(BY_IMPORT, self._reach.source, person)
             if person_id in self._protected:
                 self.spared.append(person_id)
-            elif person.suspended_by is None:
+            elif by not in person.suspensions:  # which outlasts any other suspension
+                self.suspended += [] if person.suspensions else [person_id]
                 person = self.changed[person_id] = person.copy()
-                person.suspended_by = BY_IMPORT
-                self.suspended.append(person_id)
+                person.suspensions = with_suspension(person.suspensions, by)
 
     @cached_property
     def changes(self) -> list[tuple[PersonRow, PersonRow]]:
         """Each changed person as they are and as they will be. Ask once the plan is complete."""
         return [(self._before[each.id], each) for each in giving_way(self.changed.values())]
 
-    def managed(self, members: Sequence[Member]) -> list[PersonRow]:
+    def managed(self) -> list[PersonRow]:
         """The people so far whom this list speaks for."""
-        listed = {each.id for each in giving_way(members)} - {each.id for each in self.left_alone}
+        listed = self._listed - {each.id for each in self.left_alone}
         known = giving_way(self._before.values())
         return [each for each in known if each.id in listed or self._reach.owns(each)]
 
     def _within_reach(
         self, file: str, members: Sequence[Member]
-    ) -> list[tuple[Member, str | None]]:
-        rows: list[tuple[Member, str | None]] = []
+    ) -> list[tuple[Member, PersonRow | None, str | None]]:
+        ids, rows = {member.id for member in giving_way(members)}, []
+        renamed = {
+            listing.id: person
+            for person in giving_way(self._before.values())
+            for listing in person.listings
+            if listing.id and listing.source == self._reach.source and person.id not in ids
+        }
         for member in giving_way(members):
             source: str | None = self._reach.source
             if member.managed_by:
                 with at_line(file, member.line):
                     source = self._reach.source_of(member)
-            person = self._before.get(member.id)
+            person, former = self._before.get(member.id), renamed.get(member.id)
+            # Under another name, the list has given that ID to someone else.
+            is_the_same = former and folded(former.name) == folded(member.name)
+            if is_the_same and not (person and _is_listed(person, source)):
+                person = former
+            self._listed.update([person.id] if person else [])
             if person and (reason := self._reach.obstacle(person, source)):
                 self.left_alone.append(LeftAlone(person.id, person.name, person.source, reason))
             else:
-                rows.append((member, source))
+                rows.append((member, person, source))
         return rows
 
-    def _add(
-        self, member: Member, fields: Collection[Field | None], source: str | None
-    ) -> PersonRow:
-        person = PersonRow(str(uuid4()), member.id, "", self._now, source=source)
-        self._editor.set(person, _details(self._wanted(person, member, fields)))
-        person.suspended_by = BY_STATUS if member.status is Status.SUSPENDED else None
+    def _row(
+        self,
+        member: Member,
+        known: PersonRow | None,
+        source: str | None,
+        fields: Collection[Field | None],
+    ) -> Row:
+        """Only what differs is checked, so that whatever is stored survives an export."""
+        if not known or member.name != known.name:
+            damage.refuse_garbled(member.name)
+        if known and member.unsure:
+            damage.refuse_cut_cells(member.unsure, member.name, known)
+        settings, had = self._site.settings, known.cards if known else []
+        cards = []
+        for card in member.cards:
+            if card not in had:
+                damage.refuse_spoiled_card(card)
+            cards.append(card if card in had else clean_card(card, settings.cards.bits) or "")
+        return Row(
+            source,
+            self._reach.is_export and bool(member.managed_by),
+            self._groups_in(member.group_cells) if Field.GROUP in fields else None,
+            list(dict.fromkeys(filter(None, cards))) if Field.CARD in fields else None,
+            {
+                each.value: on_site_clock(getattr(member, each), settings.site.time_zone)
+                for each in _DATES
+                if each in fields
+            },
+            member.status,
+        )
+
+    def _add(self, member: Member, row: Row) -> PersonRow:
+        person = PersonRow(str(uuid4()), member.id, member.name, self._now)
+        self._updater.fill(person, row)
         self.added.append(person)
         return person
 
-    def _update(
-        self,
-        person: PersonRow,
-        member: Member,
-        fields: Collection[Field | None],
-        source: str | None,
-    ) -> PersonRow:
-        if member.unsure:
-            damage.refuse_cut_cells(member.unsure, member.name, person)
-        wanted, was = self._wanted(person, member, fields), person.suspended_by
-        suspension = _suspension(was, member.status)
-        if person.id in self._protected:
-            limits = [name for name in ("valid_from", "valid_until") if wanted.get(name)]
-            if limits or (suspension and not was):
-                wanted = {name: each for name, each in wanted.items() if name not in limits}
-                suspension = was
-                self.spared.append(person.id)
-        changed = self._editor.apply(person, _details(wanted)) if wanted else []
-        if bool(suspension) != bool(was):
-            changed.append(described("suspended_by", suspension))
-        if changed:
-            self.updated[person.id] = changed
+    def _update(self, old: PersonRow, member: Member, row: Row) -> PersonRow:
+        person = old.copy()
+        if old.id in self._protected and (
+            any(row.dates.values()) or row.status is Status.SUSPENDED
+        ):
+            row.dates, row.status = {}, None
+            self.spared.append(old.id)
+        if old.source != row.source and (self._reach.take_over or old.source is None):
+            self._updater.take_over(person, row.source)
+            self.adopted.append(old.id)
+        person.name = member.name
+        self._updater.update(person, row, member.id)
+        if words := _in_words(old, person):
+            self.updated[old.id] = words
         else:
             self.unchanged += 1
-        if is_adopted := person.source != source:
-            self.adopted.append(person.id)
-        if changed or is_adopted or suspension != was:
-            person.suspended_by, person.source = suspension, source
-            self.changed[person.id] = person
+        if _stored(old) != _stored(person):
+            self.changed[old.id] = person
         return person
 
-    def _wanted(
-        self, person: PersonRow, member: Member, fields: Collection[Field | None]
-    ) -> dict[str, Any]:
-        """Only what differs, so that whatever is stored survives an export and an import."""
-        wanted: dict[str, Any] = {}
-        if member.name != person.name:
-            damage.refuse_garbled(member.name)
-            wanted["name"] = member.name
-        if Field.GROUP in fields and member.group_cells != (join_groups(person.groups),):
-            wanted["groups"] = self._groups_in(member.group_cells)
-            wanted["allow_no_group"] = True  # `sweeping_effects` asks once for the whole list
-        if Field.CARD in fields and member.card != (person.card or ""):
-            damage.refuse_spoiled_card(member.card)
-            wanted["card"] = member.card
-        if Field.VALID_FROM in fields and _differ(member.valid_from, person.valid_from, starts_at):
-            wanted["valid_from"] = member.valid_from
-        if Field.VALID_UNTIL in fields and _differ(member.valid_until, person.valid_until, ends_at):
-            wanted["valid_until"] = member.valid_until
-        return wanted
+    def _refuse_shared_cards(self, file: str, results: Sequence[tuple[Member, PersonRow]]) -> None:
+        """At the end, so that two people can swap theirs."""
+        lines: dict[str, int] = {}
+        named = {
+            (person.id, each.value)
+            for member, person in giving_way(results)
+            for each in person.credentials
+            if each.kind is Kind.CARD
+            and (member.managed_by or each.given_by == list_giver(self._reach.source))
+        }
+        holders = {
+            card: old.id
+            for old in giving_way(self._before.values())
+            for card in self.changed.get(old.id, old).cards
+            if (old.id, card) not in named
+        }
+        for member, person in giving_way(results):
+            for card in (each for each in person.cards if (person.id, each) in named):
+                if card in holders or lines.setdefault(card, member.line) != member.line:
+                    with at_line(file, member.line):
+                        refuse_repeat(damage.CARD, card, member.line, lines)
+                        raise card_taken(card, holders[card])
 
     def _groups_in(self, cells: tuple[str, ...]) -> list[str]:
         if cells not in self._groups_by_cells:
@@ -222,7 +262,7 @@ class Plan:
         return self._groups_by_cells[cells]
 
     def _read_groups(self, cells: tuple[str, ...]) -> list[str]:
-        groups = self._editor.groups
+        groups = self._groups
 
         def exists(name: str) -> bool:
             return " ".join(name.split()).casefold() in groups.by_key
@@ -232,24 +272,28 @@ class Plan:
             if self._may_add_groups and not groups.lookup(name):
                 damage.refuse_garbled(name)
                 self.new_groups.append(groups.add(name).name)
-        return names
+        return sorted({groups.find(name).name for name in names})
 
 
-def _details(wanted: dict[str, Any]) -> Details:
-    """Already of the right types, and a copy takes half the time of checking that."""
-    return _NO_DETAILS.model_copy(update=wanted)
+_stored = attrgetter(*LISTED)
 
 
-@lru_cache(maxsize=4096)
-def _differ(listed: date | None, stored: date | None, moment: Callable[..., datetime]) -> bool:
-    """A last day and the midnight after it are the same limit."""
-    return bool(listed) != bool(stored) or moment(listed) != moment(stored)
+def _is_listed(person: PersonRow, source: str | None) -> bool:
+    return any(each.source == source for each in person.listings)
 
 
-def _suspension(was: str | None, status: Status | None) -> str | None:
-    """Who suspends the person, now that they are listed. A list without statuses lifts none."""
-    if was not in (None, BY_IMPORT, BY_STATUS):
-        return was
-    if status is None:
-        return None if was == BY_IMPORT else was
-    return BY_STATUS if status is Status.SUSPENDED else None
+def _in_words(old: PersonRow, new: PersonRow) -> list[str]:
+    """Without what only changes a giver."""
+    words = [
+        described(name, value)
+        for name in ("name", *_DATES)
+        if (value := getattr(new, name)) != getattr(old, name)
+    ]
+    if old.memberships != new.memberships:
+        before, after = (described("memberships", each.memberships) for each in (old, new))
+        words += [after] * (before != after)
+    if old.credentials != new.credentials and old.cards != new.cards:
+        words.append(described("card", new.cards if {*new.cards} - {*old.cards} else None))
+    if bool(old.suspensions) != bool(new.suspensions):
+        words.append(described("suspensions", new.suspensions))
+    return words

@@ -1,15 +1,17 @@
 """An import's changes as people read them: by name, old and new, and what widens access first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from typing import Literal
 
+from palmgate.access.changes import membership_text
+from palmgate.access.comparing import more_memberships
+from palmgate.access.rights import BY_IMPORT
 from palmgate.access.validity import ends_at, limit_text, starts_at
 from palmgate.courtesy import giving_way
 from palmgate.store.roster import PersonRow
-from palmgate.store.schema import BY_IMPORT
 
 Value = str | bool | list[str] | None
 Kind = Literal["add", "update", "suspend", "adopt"]
@@ -46,32 +48,35 @@ def preview(
 
 def _addition(person: PersonRow) -> PersonChange:
     values: dict[str, Value] = {
-        "groups": list(person.groups),
-        "card": person.card,
+        "groups": person.groups,
+        "card": _cards(person),
         "valid_from": _limit(person.valid_from),
         "valid_until": _limit(person.valid_until),
-        "suspended": person.suspended_by is not None,
+        "suspended": bool(person.suspensions),
     }
     fields = [FieldChange(name, None, value, False) for name, value in values.items() if value]
-    return PersonChange(person.id, person.name, "add", not person.suspended_by, fields)
+    return PersonChange(
+        person.id, person.name, "add", bool(person.memberships) and not person.suspensions, fields
+    )
 
 
 def _change(old: PersonRow, new: PersonRow) -> PersonChange | None:
     fields = []
-    if (was := old.suspended_by is not None) != (new.suspended_by is not None):
+    if (was := bool(old.suspensions)) != bool(new.suspensions):
         fields.append(FieldChange("suspended", was, not was, was))
-    if (before := list(old.groups)) != (after := list(new.groups)):
-        fields.append(FieldChange("groups", before, after, _may_grant_more(before, after)))
+    if old.memberships != new.memberships and (before := _groups(old)) != (after := _groups(new)):
+        widens = more_memberships(new.memberships, old.memberships)
+        fields.append(FieldChange("groups", before, after, widens))
     if old.valid_from != new.valid_from:
         fields.append(_start_change(old.valid_from, new.valid_from))
     if old.valid_until != new.valid_until:
         fields.append(_end_change(old.valid_until, new.valid_until))
-    if old.card != new.card:
-        fields.append(FieldChange("card", old.card, new.card, new.card is not None))
+    if (had := old.cards) != (has := new.cards):
+        fields.append(FieldChange("card", _cards(old), _cards(new), not {*has} <= {*had}))
     if old.name != new.name:
         fields.append(FieldChange("name", old.name, new.name, False))
     kind: Kind = "update" if fields else "adopt"
-    if new.suspended_by == BY_IMPORT and not was:
+    if not was and any(each.startswith(BY_IMPORT) for each in new.suspensions):
         kind = "suspend"
     if old.source != new.source:
         fields.append(FieldChange("source", old.source, new.source, False))
@@ -90,9 +95,12 @@ def _end_change(old: date | None, new: date | None) -> FieldChange:
     return FieldChange("valid_until", _limit(old), _limit(new), ends_at(new) > ends_at(old))
 
 
-def _may_grant_more(before: Sequence[str], after: Sequence[str]) -> bool:
-    """Someone in no group may come at any time, and any other group may grant something new."""
-    return bool(before) and (not after or not set(after) <= set(before))
+def _groups(person: PersonRow) -> list[str]:
+    return list(dict.fromkeys(map(membership_text, person.memberships)))
+
+
+def _cards(person: PersonRow) -> str | None:
+    return "; ".join(person.cards) or None
 
 
 def _limit(limit: date | None) -> str | None:

@@ -14,7 +14,7 @@ from palmgate.phrases import say
 from palmgate.service.lists.vocabulary import Field, Status
 
 # By its name in the API, and as an option of the command.
-Parameter = Literal["encoding", "sheet", "map", "status", "dates"]
+Parameter = Literal["encoding", "sheet", "map", "status", "dates", "group"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,9 @@ class Answers:
     dates: DateOrder | None = None
     columns: dict[Field, list[str]] = field(default_factory=dict)  # none: the list lacks it
     statuses: dict[str, Status] = field(default_factory=dict)  # by the word, as `plain` has it
+    # For the new people of a list that has no group column.
+    group: str | None = None
+    joins_default: bool = False
 
     def over(self, earlier: "Answers") -> "Answers":
         """These, and the earlier ones that they do not replace."""
@@ -72,6 +75,8 @@ class Answers:
             self.dates or earlier.dates,
             columns | self.columns | ({Field.IGNORE: ignored} if ignored else {}),
             earlier.statuses | self.statuses,
+            self.group or earlier.group,
+            earlier.joins_default,
         )
 
 

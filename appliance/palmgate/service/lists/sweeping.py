@@ -8,19 +8,16 @@ from palmgate.access.roles import Role
 from palmgate.access.validity import Standing, standing
 from palmgate.courtesy import giving_way
 from palmgate.phrases import joined, say
-from palmgate.service.people.groups import Groups
 from palmgate.store.roster import PersonRow
 
 # A change is sweeping from this many people, if they are also more than this share.
 SWEEPING = ((3, 0.5), (10, 0.1))
-MAX_NAMED = 5
 
 
 def sweeping_effects(
     managed: Collection[PersonRow],
     changes: Sequence[tuple[PersonRow, PersonRow]],
     local: datetime,
-    groups: Groups,
 ) -> str | None:
     """Why the import needs confirming, or None if it does not.
 
@@ -30,17 +27,17 @@ def sweeping_effects(
     standing_now = cache(partial(standing, local=local))
 
     def entry(person: PersonRow) -> set[str]:
-        state = standing_now(bool(person.suspended_by), person.valid_from, person.valid_until)
+        state = standing_now(bool(person.suspensions), person.valid_from, person.valid_until)
         return {"entry"} if state is Standing.ACTIVE else set()
 
-    def limits(person: PersonRow) -> set[str]:
-        return {name for name in ("groups", "valid_from", "valid_until") if getattr(person, name)}
+    def group(person: PersonRow) -> set[str]:
+        return {"group"} if person.memberships else set()
 
     def card(person: PersonRow) -> set[str]:
-        return {"card"} if person.card else set()
+        return {"card"} if person.cards else set()
 
     effects = []
-    for has in (entry, limits, card):
+    for has in (entry, group, card):
         hit = sum(bool(has(old) - has(new)) for old, new in giving_way(changes))
         among = sum(bool(has(person)) for person in giving_way(managed)) if hit else 0
         if any(hit >= least and hit > share * among for least, share in SWEEPING):
@@ -48,31 +45,15 @@ def sweeping_effects(
             effects.append(
                 {
                     entry: say("sweep_entry", "shut out {whom}", whom=whom),
-                    limits: say("sweep_limits", "clear the group or dates of {whom}", whom=whom),
+                    group: say("sweep_groups", "leave {whom} in no group", whom=whom),
                     card: say("sweep_cards", "clear the cards of {whom}", whom=whom),
                 }[has]
             )
     effects += [
         say("sweep_admin", "shut out the admin {id}", id=old.id)
         for old, new in changes
-        if old.role == Role.ADMIN and entry(old) - entry(new)
+        if old.role == Role.ADMIN and (entry(old) - entry(new) or group(old) - group(new))
     ]
-    freed = [
-        new.id
-        for old, new in changes
-        if old.groups
-        and not (new.groups or new.suspended_by)
-        and standing_now(False, None, new.valid_until) is Standing.ACTIVE
-        and groups.limit_access(old.groups)
-    ]
-    if freed:
-        effects.append(
-            say(
-                "sweep_last_group",
-                "let people come at any time, by leaving them in no group: {ids}",
-                ids=", ".join(freed[:MAX_NAMED]) + ", …" * (len(freed) > MAX_NAMED),
-            )
-        )
     if not effects:
         return None
     return say("list_would", "the list would {effects}", effects=joined(effects))

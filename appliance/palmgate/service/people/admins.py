@@ -16,7 +16,7 @@ LAST_ADMIN = say("last_admin", "that is the last admin without a last day: make 
 
 def may_sign_in(site: Site, person: Person) -> bool:
     local = site.local_time()
-    state = standing(person.suspended_by is not None, person.valid_from, person.valid_until, local)
+    state = standing(bool(person.suspensions), person.valid_from, person.valid_until, local)
     holds = site.state.holds
     is_held = holds.bars(person.uuid) or holds.has(Held.DEMOTION, person.uuid)
     has_role = person.role is not None and person.password_hash is not None

@@ -1,19 +1,23 @@
-"""Groups with the doors and hours that they grant, and the site's holidays."""
+"""Groups with the doors and hours that they grant, and the default group."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, ConfigDict
 
-from palmgate.access.people import clean_group, clean_name
-from palmgate.access.policy import EVERY_DOOR
+from palmgate.access.changes import described
+from palmgate.access.comparing import OFFLINE, group_subject
+from palmgate.access.people import clean_group
+from palmgate.access.policy import EVERY_DOOR, DoorIdentity, Grants
+from palmgate.access.rights import in_order
 from palmgate.access.schedule import ScheduleError, Window
+from palmgate.courtesy import giving_way
 from palmgate.errors import STALE, StaleError
 from palmgate.phrases import joined, say
 from palmgate.service.site.forwarding import at_the_hub
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
+from palmgate.store.facts import DEFAULT_GROUP
 from palmgate.store.records import Records
 from palmgate.store.schema import Group
 from palmgate.store.sharing.hub_tables import HubTables
@@ -26,6 +30,7 @@ class GroupRecord:
     members: int
     doors: dict[str, list[str]]
     offline: bool
+    is_default: bool
 
 
 class GroupChange(BaseModel):
@@ -40,12 +45,6 @@ class GroupChange(BaseModel):
     offline: bool | None = None
     # Its doors as the caller last saw them, or null if there was no such group.
     expected: dict[str, list[str]] | None = None
-
-
-@dataclass(frozen=True)
-class HolidayRecord:
-    day: date
-    name: str
 
 
 class Groups:
@@ -66,12 +65,9 @@ class Groups:
             field="groups",
         )
 
-    def limit_access(self, names: Sequence[str]) -> bool:
-        """Whether a member of these groups would gain access by being in none."""
-        found = filter(None, map(self.lookup, names))
-        return bool(names) and not any(
-            EVERY_DOOR in group.doors and not any(group.doors.values()) for group in found
-        )
+    @property
+    def have_limits(self) -> bool:
+        return any(group.doors != {EVERY_DOOR: []} for group in self.by_key.values())
 
     def add(self, name: str) -> Group:
         group = Group(name=clean_group(name), doors={EVERY_DOOR: []}, offline=False)
@@ -83,12 +79,21 @@ class Groups:
 def list_groups(site: Site) -> list[GroupRecord]:
     with site.state.records() as records:
         sizes = site.state.roster.group_sizes()
-        return [_record(group, sizes[group.name]) for group in records.groups()]
+        return [_record(site, group, sizes[group.name]) for group in records.groups()]
 
 
 @at_the_hub
-def set_group(site: Site, name: str, wanted: GroupChange, actor: str) -> GroupRecord:
+def set_group(
+    site: Site,
+    name: str,
+    wanted: GroupChange,
+    actor: str,
+    confirmed: bool = False,
+    names_hours: bool = True,
+) -> GroupRecord:
+    """Without `names_hours`, the hours were merely left out, and so replace no limit."""
     with site.administering(), site.journal.transaction() as change:
+        change.confirmed = confirmed
         group = (groups := Groups(change)).lookup(name)
         if "expected" in wanted.model_fields_set and wanted.expected != (group and group.doors):
             raise StaleError(STALE)
@@ -97,13 +102,20 @@ def set_group(site: Site, name: str, wanted: GroupChange, actor: str) -> GroupRe
         doors = dict(wanted.doors if wanted.doors is not None else group.doors if group else {})
         if wanted.hours is not None:
             doors |= dict.fromkeys(wanted.at, wanted.hours)
-        site_doors = _doors(site, change)
+        site_doors = doors_of(site, change)
         known = {EVERY_DOOR, *site_doors, *(group.doors if group else ())}
         for door in {*doors, *wanted.without} - known:
-            raise ScheduleError(
-                say("unknown_door", "there is no door {name!r}", name=door), field="doors"
+            raise unknown_door(door)
+        named = [*(wanted.doors or ()), *(wanted.at if wanted.hours is not None else ())]
+        if group and not names_hours:  # only a door that is named, and that it did not have
+            had = Grants(group.doors)
+            doors_named = (
+                DoorIdentity(each, site_doors[each]) for each in named if each in site_doors
             )
+            named = [door.name for door in doors_named if had.hours_at(door) is None]
         group = group or groups.add(name)
+        for aspect in named + [OFFLINE] * bool(wanted.offline):
+            change.name(group_subject(group.name), aspect)
         group.doors = {
             door: _cleaned(doors[door]) for door in sorted(doors) if door not in wanted.without
         }
@@ -127,7 +139,7 @@ def set_group(site: Site, name: str, wanted: GroupChange, actor: str) -> GroupRe
             grants=describe_grants(group.doors),
         )
         change.happenings.append(site.journal.entry(Event.CHANGED, actor, reason=reason))
-        return _record(group, site.state.roster.group_sizes()[group.name])
+        return _record(site, group, site.state.roster.group_sizes()[group.name])
 
 
 @at_the_hub
@@ -136,7 +148,6 @@ def remove_group(site: Site, name: str, actor: str) -> None:
     entry = site.journal.entry(Event.CHANGED, actor, reason=reason)
     with site.administering(), site.journal.transaction(entry) as change:
         group = Groups(change).find(name)
-        # Left in no group, its members could come at any time.
         if members := site.state.roster.group_sizes()[group.name]:
             raise ScheduleError(
                 say(
@@ -146,10 +157,51 @@ def remove_group(site: Site, name: str, actor: str) -> None:
                     count=members,
                 )
             )
+        if group.name == site.state.facts.get(DEFAULT_GROUP):
+            site.state.facts.set(DEFAULT_GROUP, None)
         change.delete(group)
 
 
-def _doors(site: Site, records: Records) -> dict[str, bool]:
+def default_group(site: Site) -> str | None:
+    """The group that someone joins who is added without any."""
+    return site.state.facts.get(DEFAULT_GROUP)
+
+
+@at_the_hub
+def set_default_group(site: Site, name: str | None, actor: str) -> str | None:
+    """Nobody who is there already changes their group."""
+    with site.administering(), site.journal.transaction() as change:
+        name = Groups(change).find(name).name if name else None
+        site.state.facts.set(DEFAULT_GROUP, name)
+        reason = say("default_group_set", "default group: {name}", name=name or "-")
+        change.happenings.append(site.journal.entry(Event.CHANGED, actor, reason=reason))
+    return name
+
+
+@at_the_hub
+def move_members(site: Site, name: str, to: str, actor: str) -> int:
+    """Move everyone from one group to another, with their dates. Returns how many they are."""
+    with site.administering(), site.journal.transaction() as change:
+        old, new = (Groups(change).find(each).name for each in (name, to))
+        members = site.state.roster.members_of(old) if old != new else []
+        moved = [(each, each.copy()) for each in giving_way(members)]
+        for _, person in giving_way(moved):
+            person.memberships = in_order(
+                replace(each, group=new, given_by=actor) if each.group == old else each
+                for each in person.memberships
+            )
+            change.name(person.uuid, "memberships")
+            reason = described("memberships", person.memberships)
+            change.happenings.append(site.journal.entry(Event.CHANGED, actor, person, reason))
+        site.state.roster.store([], moved)
+    return len(moved)
+
+
+def unknown_door(name: str) -> ScheduleError:
+    return ScheduleError(say("unknown_door", "there is no door {name!r}", name=name), field="doors")
+
+
+def doors_of(site: Site, records: Records) -> dict[str, bool]:
     """Each door's name, and whether it is for everyone."""
     doors = {door.name: door.for_everyone for door in HubTables(records).doors()}
     return doors | {site.this_door.name: site.this_door.for_everyone}
@@ -173,30 +225,6 @@ def _cleaned(hours: list[str]) -> list[str]:
     return [" ".join(text.lower().split()) for text in hours]
 
 
-def _record(group: Group, members: int) -> GroupRecord:
-    return GroupRecord(
-        group.name, group.doors.get(EVERY_DOOR, []), members, group.doors, group.offline
-    )
-
-
-def list_holidays(site: Site) -> list[HolidayRecord]:
-    with site.state.records() as records:
-        return [HolidayRecord(holiday.day, holiday.name) for holiday in records.holidays()]
-
-
-@at_the_hub
-def add_holiday(site: Site, day: date, name: str, actor: str) -> None:
-    reason = say("holiday_added", "holiday {day} added", day=day)
-    entry = site.journal.entry(Event.CHANGED, actor, reason=reason)
-    with site.administering(), site.journal.transaction(entry) as change:
-        change.set_holiday(day, clean_name(name))
-
-
-@at_the_hub
-def remove_holiday(site: Site, day: date, actor: str) -> None:
-    reason = say("holiday_removed", "holiday {day} removed", day=day)
-    entry = site.journal.entry(Event.CHANGED, actor, reason=reason)
-    with site.administering(), site.journal.transaction(entry) as change:
-        if not (holiday := change.holiday(day)):
-            raise ScheduleError(say("not_a_holiday", "{day} is not a holiday", day=day))
-        change.delete(holiday)
+def _record(site: Site, group: Group, members: int) -> GroupRecord:
+    hours, is_default = group.doors.get(EVERY_DOOR, []), group.name == default_group(site)
+    return GroupRecord(group.name, hours, members, group.doors, group.offline, is_default)

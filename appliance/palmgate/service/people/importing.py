@@ -1,11 +1,13 @@
 """Bring a source's people into line with its member list, all or nothing."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pydantic import PlainSerializer
 
+from palmgate.access.comparing import group_subject
+from palmgate.access.rights import BY_ADMIN, list_giver
 from palmgate.courtesy import Bulky, collector_paused, discard, giving_way
 from palmgate.csv_files import TableError
 from palmgate.dates import DateOrder
@@ -18,6 +20,7 @@ from palmgate.service.lists.plan import LeftAlone, Plan, Reach
 from palmgate.service.lists.preview import PersonChange, preview
 from palmgate.service.lists.questions import Answers, Column, Question, UnsettledError
 from palmgate.service.lists.sweeping import sweeping_effects
+from palmgate.service.lists.updating import Consent, HeldBack, Updater
 from palmgate.service.lists.vocabulary import Field, Status
 from palmgate.service.people.admins import needed_admins
 from palmgate.service.people.groups import Groups
@@ -26,7 +29,7 @@ from palmgate.service.site.site import Site
 from palmgate.store.audit import Event, Happening
 from palmgate.store.facts import LIST_SOURCES
 from palmgate.store.records import Records
-from palmgate.store.roster import PersonRow
+from palmgate.store.roster import LISTED, PersonRow
 
 _ADDED = say("added_by_import", "added by import")
 _NOT_LISTED = say("not_listed", "suspended: not on the imported list")
@@ -46,6 +49,8 @@ class ImportOptions:
     sheet: str | None = None
     mapping: list[str] = field(default_factory=list)  # each FIELD=COLUMN
     statuses: list[str] = field(default_factory=list)  # each WORD=active or WORD=suspended
+    group: str | None = None  # for the new people of a list that has no such column
+    give_back: bool = False  # what an admin has taken away
 
     def answers(self) -> Answers:
         return Answers(
@@ -54,6 +59,7 @@ class ImportOptions:
             self.dates,
             questions.parse_columns(self.mapping),
             questions.parse_statuses(self.statuses),
+            self.group,
         )
 
 
@@ -66,6 +72,8 @@ class ImportResult:
     spared: list[str]  # admins whom the list would have shut out
     adopted: list[str]  # whom the source manages from now on
     left_alone: list[LeftAlone]
+    held_back: list[HeldBack]
+    without_group: list[str]  # listed people whom no door admits for that
     unchanged: int
     new_groups: list[str]
     changes: Annotated[list[PersonChange], PlainSerializer(giving_way, Iterable[PersonChange])]
@@ -143,41 +151,46 @@ def _import(
         with state.rehearsal() as records:
             before = {person.id: person for person in state.roster.everyone()}
             protected = _protected_admins(site, records, members, reach, before, options)
-            plan = Plan(site.settings, records, before, reach, protected, site.clock.now().wall)
-            plan.apply(listed.file, members, {column.field for column in listed.columns})
+            updater = Updater(state.ledger, Consent(options.confirmed, options.give_back), actor)
+            plan = Plan(site, Groups(records), updater, before, reach, protected)
+            if options.group:
+                Groups(records).find(options.group)
+            plan.apply(listed, members)
             if options.suspend_missing:
-                plan.suspend_missing(members)
-            sweeping = sweeping_effects(
-                plan.managed(members), plan.changes, site.local_time(), plan.groups
-            )
-        result = _result(site, plan, sweeping)
+                plan.suspend_missing()
+            sweeping = sweeping_effects(plan.managed(), plan.changes, site.local_time())
+        result = _result(site, plan, updater.held_back, sweeping)
         if sweeping and not (options.confirmed or options.dry_run):
             raise UnconfirmedError(
                 say("list_sweeping", "nothing was imported, because {why}", why=sweeping)
             )
         if not options.dry_run:
+            entries = _log_entries(site, plan, result, len(members), source, actor)
+            is_an_edit = reach.is_export and any(member.managed_by for member in members)
             _store(
-                site, plan, listed, source, _log_entries(site, plan, len(members), source, actor)
+                site, plan, listed, source, BY_ADMIN if is_an_edit else list_giver(source), entries
             )
     discard(members, plan.changes, plan.added, plan.changed, before)
     return result
 
 
 def _store(
-    site: Site, plan: Plan, listed: MemberList, source: str, entries: list[Happening]
+    site: Site, plan: Plan, listed: MemberList, source: str, by: str, entries: list[Happening]
 ) -> None:
     state = site.state
     # Not the journal's transaction: that first stores held suspensions, which the plan would undo.
     with state.database.large_change(), state.change(*entries) as change:
-        groups = Groups(change)
+        groups, change.by = Groups(change), by
         for name in plan.new_groups:
-            groups.add(name)
+            change.name(group_subject(groups.add(name).name))
+        for person in giving_way(plan.added):
+            change.name(person.uuid)
+        for person in giving_way(plan.changed.values()):  # the plan has held back the rest
+            change.name(person.uuid, *LISTED)
         state.roster.store(plan.added, plan.changes)
         sources.remember(state.facts, source, listed.answers)
-        for old, new in giving_way(plan.changes):
-            change.withdrawn.extend(state.withdrawals.between(old, new))
         site.clock.save()
-    discard(change.happenings, change.withdrawn, entries)
+    discard(change.happenings, entries)
 
 
 def _protected_admins(
@@ -203,7 +216,10 @@ def _protected_admins(
     return protected
 
 
-def _result(site: Site, plan: Plan, sweeping: str | None) -> ImportResult:
+def _result(
+    site: Site, plan: Plan, held_back: list[HeldBack], sweeping: str | None
+) -> ImportResult:
+    language = site.settings.site.language
     return ImportResult(
         added=[person.id for person in plan.added],
         added_names=[person.name for person in plan.added],
@@ -212,15 +228,19 @@ def _result(site: Site, plan: Plan, sweeping: str | None) -> ImportResult:
         spared=plan.spared,
         adopted=plan.adopted,
         left_alone=plan.left_alone,
+        held_back=[replace(each, why=translated(each.why, language)) for each in held_back],
+        without_group=plan.without_group,
         unchanged=plan.unchanged,
         new_groups=plan.new_groups,
         changes=preview(plan.added, plan.changes),
         sweeping=sweeping,
-        sweeping_message=sweeping and translated(sweeping, site.settings.site.language),
+        sweeping_message=sweeping and translated(sweeping, language),
     )
 
 
-def _log_entries(site: Site, plan: Plan, count: int, source: str, actor: str) -> list[Happening]:
+def _log_entries(
+    site: Site, plan: Plan, result: ImportResult, count: int, source: str, actor: str
+) -> list[Happening]:
     reasons = dict(plan.updated)
     for person_id in giving_way(plan.adopted):
         manager = plan.changed[person_id].source or "-"
@@ -230,6 +250,9 @@ def _log_entries(site: Site, plan: Plan, count: int, source: str, actor: str) ->
     whole = say(
         "list_imported", "list of {count} people imported from {source}", count=count, source=source
     )
+    if result.held_back:
+        held = say("list_held_back", "changes held back: {count}", count=len(result.held_back))
+        whole = joined([whole, held])
     now = site.clock.now()
 
     def about(person: PersonRow, reason: str) -> Happening:

@@ -1,25 +1,32 @@
 """Visitors' passes: made in one step, and erased some time after they end."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from palmgate.access.changes import described
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError, clean_card, clean_name
 from palmgate.access.pins import new_pass_pin
+from palmgate.access.policy import EVERY_DOOR, WITHOUT_DOOR, DoorIdentity, is_granted
+from palmgate.access.rights import Membership
 from palmgate.access.validity import Limit, Standing, ends_at, standing
 from palmgate.phrases import joined, say
 from palmgate.service.people.editor import Editor
+from palmgate.service.people.groups import doors_of, unknown_door
 from palmgate.service.people.people import PersonRecord, get_person
 from palmgate.service.people.removal import remove_person
 from palmgate.service.site.forwarding import at_the_hub
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
+from palmgate.store.facts import SERVED_WITHOUT_DOOR
+from palmgate.store.plan import Change
 from palmgate.store.schema import Person
-from palmgate.store.state import Change
+
+MAX_USES = 10_000
 
 
 class WantedPass(BaseModel):
@@ -29,7 +36,9 @@ class WantedPass(BaseModel):
     valid_until: Limit
     valid_from: Limit | None = None
     card: str | None = None  # without one, it gets a PIN
-    groups: list[str] = []
+    groups: list[str] = []  # whose hours apply, and without `doors` whose doors
+    doors: list[str] = []
+    uses: Annotated[int, Field(ge=1, le=MAX_USES)] | None = None  # how often they may come in
 
 
 @dataclass(frozen=True)
@@ -38,26 +47,78 @@ class IssuedPass:
     pin: str | None  # shown this once
 
 
-@at_the_hub
 def issue_pass(site: Site, wanted: WantedPass, actor: str) -> IssuedPass:
+    """Without doors or groups it is for this door or, if there is none, the default group."""
+    is_at_a_desk = site.hub and site.door is None and not _has_a_door(site)
+    if not (wanted.doors or wanted.groups or is_at_a_desk):
+        own = site.this_door.name if site.link or site.hub else EVERY_DOOR
+        wanted = wanted.model_copy(update={"doors": [own]})
+    return store_pass(site, wanted, actor)
+
+
+def _has_a_door(hub: Site) -> bool:
+    is_doorless = hub.state.facts.get(SERVED_WITHOUT_DOOR)
+    return not is_doorless and hub.this_door.name != WITHOUT_DOOR
+
+
+@at_the_hub
+def store_pass(site: Site, wanted: WantedPass, actor: str) -> IssuedPass:
     if not clean_name(wanted.name):
         raise PersonError(say("pass_needs_name", "a pass needs the visitor's name"), field="name")
     now, person_id = site.clock.now(), f"visitor-{secrets.token_hex(4)}"
-    details = Details(**vars(wanted), no_hand_until=date.max)
+    given = wanted.model_dump(exclude={"doors", "uses"}, exclude_defaults=not wanted.doors)
+    details = Details(**given, no_hand_until=date.max)
     with site.administering():
         with site.journal.transaction() as change:
             _take_back_card(site, change, wanted.card or "", actor)
-            person = change.new_person(person_id, now.wall)
-            changed = Editor(site.settings, change).apply(person, details)
+            editor = Editor(site, change, actor)
+            person, changed = editor.add(person_id, details)
+            editor.refuse_long_pass(person)
+            if wanted.doors:
+                changed.append(_limit_to_doors(site, change, person, wanted.doors, actor))
+            if not person.memberships:
+                raise PersonError(
+                    say("pass_needs_door", "say which doors it is for"), field="doors"
+                )
+            if wanted.uses:
+                person.uses = wanted.uses
+                changed.append(described("uses", wanted.uses))
             if _has_ended(site, person):
                 raise PersonError(
                     say("pass_over", "the pass would be over already"), field="valid_until"
                 )
-            pin, person.visitor_since = None if person.card else new_pass_pin(), now.steady
+            pin, person.visitor_since = None if person.credentials else new_pass_pin(), now.steady
             person.pass_digest = pin and site.state.secrets.pass_digests(pin)[0]
             reason = joined([say("pass_issued", "visitor's pass issued"), *changed])
             change.happenings.append(site.journal.entry(Event.CHANGED, actor, person, reason))
         return IssuedPass(get_person(site, person_id), pin)
+
+
+def _limit_to_doors(
+    site: Site, change: Change, person: Person, names: list[str], actor: str
+) -> str:
+    known = {door.casefold(): door for door in (EVERY_DOOR, *doors_of(site, change))}
+    for name in names:
+        if name.casefold() not in known:
+            raise unknown_door(name)
+    doors = tuple(sorted({known[name.casefold()] for name in names}))
+    groups = site.state.entrants.grants()
+    for door, for_everyone in doors_of(site, change).items():
+        identity = DoorIdentity(door, for_everyone)
+        if (
+            person.memberships
+            and door in doors
+            and not is_granted(person.memberships, groups, identity)
+        ):
+            raise PersonError(
+                say("pass_door_not_granted", "none of those groups grants {door}", door=door),
+                field="doors",
+            )
+    if not person.memberships:
+        person.memberships = (Membership(None, actor, doors=doors),)
+    elif EVERY_DOOR not in doors:
+        person.memberships = tuple(replace(each, doors=doors) for each in person.memberships)
+    return described("memberships", person.memberships)
 
 
 def _take_back_card(site: Site, change: Change, typed: str, actor: str) -> None:
@@ -66,7 +127,7 @@ def _take_back_card(site: Site, change: Change, typed: str, actor: str) -> None:
     holder_id = card and change.card_holder(card)
     holder = change.find_person(holder_id) if holder_id else None
     if holder and holder.visitor_since and _has_ended(site, holder):
-        holder.card = None
+        holder.credentials = tuple(each for each in holder.credentials if each.value != card)
         change.happenings.append(
             site.journal.entry(Event.CHANGED, actor, holder, described("card", None))
         )

@@ -1,14 +1,14 @@
 """Find, add and change people."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
 
 from palmgate.access.changes import SUSPENDED
 from palmgate.access.details import Details
 from palmgate.access.people import PersonError, UnknownPersonError, clean_id
-from palmgate.access.pins import check_pin
+from palmgate.access.rights import Credential, Kind, Membership, under_old_id
 from palmgate.access.validity import Limit, Standing, standing
 from palmgate.courtesy import giving_way
 from palmgate.errors import PalmgateError
@@ -27,6 +27,14 @@ from palmgate.store.roster import PersonRow, Search
 PAGE_LENGTH = 1000
 
 
+@dataclass(frozen=True, slots=True)
+class CredentialRecord:
+    kind: Kind
+    card: str | None
+    given_by: str
+    no_hand_until: date | None  # the last day on which it replaces the hand
+
+
 @dataclass(slots=True)
 class PersonRecord:
     id: str
@@ -34,7 +42,7 @@ class PersonRecord:
     uuid: str
     hands: list[str]
     group: str | None  # the first of `groups`
-    card: str | None
+    card: str | None  # the first of `cards`
     valid_from: Limit | None
     valid_until: Limit | None
     suspended: bool
@@ -49,37 +57,69 @@ class PersonRecord:
     guardian: str | None
     is_visitor: bool
     state: Standing
+    cards: list[str]
+    memberships: list[Membership]
+    credentials: list[CredentialRecord]
+    suspended_by: list[str]
+    uses: int | None  # of a pass
+    used: int
+
+    def with_masked_cards(self) -> "PersonRecord":
+        """Enough to tell two cards apart, and too little to copy one."""
+        masked = {card: f"…{card.rpartition(':')[2][1:][-2:]}" for card in self.cards}
+        return replace(
+            self,
+            card=masked.get(self.card or ""),
+            cards=list(masked.values()),
+            credentials=[replace(c, card=masked.get(c.card or "")) for c in self.credentials],
+        )
 
 
 def records_of(site: Site, people: Iterable[PersonRow]) -> list[PersonRecord]:
     local, bars, records = site.local_time(), site.state.holds.bars, []
     for each in people:
-        suspended = each.suspended_by is not None or bars(each.uuid)
+        suspended, groups, cards = (
+            bool(each.suspensions) or bars(each.uuid),
+            each.groups,
+            each.cards,
+        )
         records.append(
             PersonRecord(
                 each.id,
                 each.name,
                 each.uuid,
                 list(each.sides),
-                each.groups[0] if each.groups else None,
-                each.card,
+                groups[0] if groups else None,
+                cards[0] if cards else None,
                 each.valid_from,
                 each.valid_until,
                 suspended,
                 each.extra_unlock_s,
                 each.no_hand_until,
                 each.has_pin,
-                each.has_duress_pin,
+                any(credential.kind is Kind.DURESS_PIN for credential in each.credentials),
                 each.role,
                 each.created_at,
-                list(each.groups),
+                groups,
                 each.source,
                 each.guardian,
                 each.is_visitor,
                 standing(suspended, each.valid_from, each.valid_until, local),
+                cards,
+                list(each.memberships),
+                [_credential_record(each, credential) for credential in each.credentials],
+                list(each.suspensions),
+                each.uses,
+                each.used,
             )
         )
     return records
+
+
+def _credential_record(person: PersonRow, credential: Credential) -> CredentialRecord:
+    card = credential.value if credential.kind is Kind.CARD else None
+    until = person.no_hand_until and min(person.no_hand_until, credential.no_hand_until)
+    return CredentialRecord(credential.kind, card, credential.given_by, until)
 
 
 @dataclass(frozen=True)
@@ -116,30 +156,33 @@ def get_person(site: Site, person_id: str) -> PersonRecord:
 
 
 @at_the_hub
-def add_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
+def add_person(
+    site: Site, person_id: str, details: Details, actor: str, may_overrule: bool = True
+) -> PersonRecord:
     """Add someone who has no hand enrolled yet, or never will."""
     with site.administering():
         with site.journal.transaction() as change:
             refuse_taken_id(change, person_id)
-            person = change.new_person(person_id, site.clock.now().wall)
-            reason = joined(
-                [say("added", "added"), *Editor(site.settings, change).apply(person, details)]
-            )
+            editor = Editor(site, change, actor, may_overrule=may_overrule)
+            person, changed = editor.add(person_id, details)
+            reason = joined([say("added", "added"), *changed])
             change.happenings.append(site.journal.entry(Event.CHANGED, actor, person, reason))
         return get_person(site, person_id)
 
 
 @at_the_hub
-def put_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
+def put_person(
+    site: Site, person_id: str, details: Details, actor: str, may_overrule: bool = True
+) -> PersonRecord:
     """Add them, or change them if the ID is known."""
     with site.admin_lock:
         save = edit_person if site.state.roster.by_id(clean_id(person_id)) else add_person
-        return save(site, person_id, details, actor)
+        return save(site, person_id, details, actor, may_overrule)
 
 
 @at_the_hub
 def rename_person(site: Site, person_id: str, new_id: str, actor: str) -> PersonRecord:
-    """Give them another ID. Their hands, rights and log entries stay theirs."""
+    """Give them another ID. Their hands, rights, log entries and rows on lists stay theirs."""
     with site.administering():
         with site.journal.transaction() as change:
             person = change.find_person(person_id)
@@ -147,6 +190,7 @@ def rename_person(site: Site, person_id: str, new_id: str, actor: str) -> Person
             reason = say("id_changed", "ID changed from {old}", old=person.id)
             if person.name == person.id:
                 person.name = clean_id(new_id)
+            person.listings = under_old_id(person.listings, person.id)
             person.id = clean_id(new_id)
             change.happenings.append(site.journal.entry(Event.CHANGED, actor, person, reason))
         return get_person(site, new_id)
@@ -158,41 +202,31 @@ def refuse_taken_id(records: Records, person_id: str) -> None:
 
 
 @at_the_hub
-def edit_people(site: Site, person_ids: list[str], details: Details, actor: str) -> None:
+def edit_people(
+    site: Site, person_ids: list[str], details: Details, actor: str, may_overrule: bool = True
+) -> None:
     """Make the same change to several people: to all of them, or on an error to none."""
     with site.administering():
-        _edit(site, person_ids, details, actor)
+        _edit(site, person_ids, details, actor, may_overrule)
 
 
 @at_the_hub
-def edit_person(site: Site, person_id: str, details: Details, actor: str) -> PersonRecord:
+def edit_person(
+    site: Site, person_id: str, details: Details, actor: str, may_overrule: bool = True
+) -> PersonRecord:
     with site.administering():
-        _edit(site, [person_id], details, actor)
+        _edit(site, [person_id], details, actor, may_overrule)
         return get_person(site, person_id)
 
 
 @at_the_hub
 def set_pin(site: Site, person_id: str, pin: str | None, duress: bool, actor: str) -> None:
-    """Set a PIN, or with `None` remove it. Removing the PIN removes the duress PIN too."""
-    secrets = site.state.secrets
-    hashed = None if pin is None else secrets.hash(check_pin(pin))
-    what = say("duress_pin", "duress PIN") if duress else say("pin", "PIN")
-    reason = (
-        say("field_set", "{field} set", field=what)
-        if pin
-        else say("pin_removed", "{what} removed", what=what)
-    )
+    """Set a PIN, or with `None` remove it."""
     with site.administering(), site.journal.transaction() as change:
         person = change.find_person(person_id)
+        kind = Kind.DURESS_PIN if duress else Kind.PIN
+        reason = Editor(site, change, actor).set_pin(person, pin, kind)
         change.happenings.append(site.journal.entry(Event.CHANGED, actor, person, reason))
-        if pin and duress and not person.pin_hash:
-            raise PersonError(say("duress_needs_pin", "set an ordinary PIN before a duress PIN"))
-        if pin and secrets.matches(person.pin_hash if duress else person.duress_hash, pin):
-            raise PersonError(say("pins_must_differ", "the PIN and the duress PIN must differ"))
-        if duress or pin is None:
-            person.duress_hash = hashed
-        if not duress:
-            person.pin_hash, person.pass_digest = hashed, None
 
 
 def catch_card(site: Site) -> str | None:
@@ -205,10 +239,12 @@ def catch_card(site: Site) -> str | None:
     return str(card) if card else None
 
 
-def _edit(site: Site, person_ids: list[str], details: Details, actor: str) -> None:
+def _edit(
+    site: Site, person_ids: list[str], details: Details, actor: str, may_overrule: bool
+) -> None:
     """Store the change. A suspension holds even if the disk cannot take it."""
     try:
-        _store_edits(site, person_ids, details, actor)
+        _store_edits(site, person_ids, details, actor, may_overrule)
     except DatabaseError as error:
         if not details.suspended:
             raise DatabaseError(
@@ -219,16 +255,18 @@ def _edit(site: Site, person_ids: list[str], details: Details, actor: str) -> No
                 )
             ) from error
         _hold_suspensions(site, person_ids, actor)
-        if details.model_fields_set - {"suspended", "allow_no_group"}:
+        if details.model_fields_set - {"suspended"}:
             raise DatabaseError(
                 say("only_suspended", "suspended, but the rest was not saved: {cause}", cause=error)
             ) from error
 
 
-def _store_edits(site: Site, person_ids: list[str], details: Details, actor: str) -> None:
+def _store_edits(
+    site: Site, person_ids: list[str], details: Details, actor: str, may_overrule: bool
+) -> None:
     with site.journal.transaction() as change, keeping_an_admin(site, change):
-        editor = Editor(site.settings, change)
-        for person in map(change.find_person, giving_way(person_ids)):
+        editor = Editor(site, change, actor, may_overrule=may_overrule)
+        for person in giving_way(change.find_people(person_ids)):
             if changed := editor.apply(person, details):
                 change.happenings.append(
                     site.journal.entry(Event.CHANGED, actor, person, joined(changed))
@@ -237,7 +275,7 @@ def _store_edits(site: Site, person_ids: list[str], details: Details, actor: str
 
 def _hold_suspensions(site: Site, person_ids: list[str], actor: str) -> None:
     with site.state.records() as records:
-        people = [records.find_person(each) for each in person_ids]
+        people = records.find_people(person_ids)
         refuse_last_admin(site, records, *people)
     entries = [site.journal.entry(Event.CHANGED, actor, each, SUSPENDED) for each in people]
     hold(site, Held.SUSPENSION, [each.uuid for each in people], *entries)

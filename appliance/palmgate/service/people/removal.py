@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from palmgate.access.people import UnknownPersonError, clean_id
+from palmgate.access.rights import BY_ADMIN
 from palmgate.errors import NotFoundError
 from palmgate.phrases import say
 from palmgate.service.people.admins import refuse_last_admin
+from palmgate.service.people.editor import refuse_overruling
 from palmgate.service.site.forwarding import at_the_hub
 from palmgate.service.site.reasons import HANDS
 from palmgate.service.site.site import Site
@@ -17,6 +19,8 @@ from palmgate.service.site.withdrawing import require_lasting
 from palmgate.store.audit import Event
 from palmgate.store.files import StateError
 from palmgate.store.holds import Held
+from palmgate.store.ledger import noting
+from palmgate.store.ledger.entries import REMOVED, Entry
 from palmgate.store.schema import Person
 from palmgate.vision.side import Side
 
@@ -28,27 +32,31 @@ _PART = "removal"
 
 
 @at_the_hub
-def remove_person(site: Site, person_id: str, actor: str) -> bool:
+def remove_person(site: Site, person_id: str, actor: str, may_overrule: bool = True) -> bool:
     """Refuse them at once, then erase them. Returns false if erasing has to wait."""
-    holds = site.state.holds
-    with site.administering(), site.state.records() as records:
-        if person := records.lookup_person(person_id):
-            refuse_last_admin(site, records, person)
-            is_kept = holds.place(Held.REMOVAL, person.uuid, actor=actor)
-            site.hands.update({}, [hand.uuid for hand in person.hands])
-    if person is None:
+    if site.state.roster.by_id(clean_id(person_id)) is None:
         _remove_from_replaced_state(site, clean_id(person_id), actor)
         return True
+    return remove_people(site, [person_id], actor, may_overrule)
+
+
+@at_the_hub
+def remove_people(site: Site, person_ids: list[str], actor: str, may_overrule: bool = True) -> bool:
+    """All of them, or on an error none."""
+    holds = site.state.holds
+    with site.administering(), site.state.records() as records:
+        people = records.find_people(person_ids)
+        refuse_last_admin(site, records, *people)
+        for person in people:  # or adding them again would lift the suspension
+            refuse_overruling(person, may_overrule=may_overrule)
+        is_kept = holds.place(Held.REMOVAL, *(person.uuid for person in people), actor=actor)
+        site.hands.update({}, [hand.uuid for person in people for hand in person.hands])
     erase_removed(site)
-    if not holds.has(Held.REMOVAL, person.uuid):
-        return True
-    require_lasting(site, is_kept)
-    site.journal.record(
-        site.journal.entry(
-            Event.CHANGED, actor, person, say("removal_pending", "removed, and not yet erased")
-        )
-    )
-    return False
+    if waiting := [person for person in people if holds.has(Held.REMOVAL, person.uuid)]:
+        require_lasting(site, is_kept)
+        reason = say("removal_pending", "removed, and not yet erased")
+        site.journal.record(*(site.journal.entry(Event.CHANGED, actor, p, reason) for p in waiting))
+    return not waiting
 
 
 @at_the_hub
@@ -60,8 +68,8 @@ def erase_hands(site: Site, person_id: str, side: Side | None, actor: str) -> li
             hands = [hand for hand in person.hands if side in (None, hand.side)]
         if not hands:
             raise NotFoundError(say("no_such_hand", "{id} has no such hand enrolled", id=person.id))
-        for hand in hands:
-            site.state.withdrawals.retire_hand(hand)
+        with site.journal.transaction():
+            site.state.ledger.note([entry for hand in hands for entry in noting.of_hand(hand)])
         if side and len(hands) < len(person.hands):
             erase_one_hand(site, person, side, actor)
         else:
@@ -89,11 +97,7 @@ def erase_one_hand(site: Site, person: Person, side: str, actor: str) -> None:
 
 def finish_removals(site: Site) -> None:
     """Erase removed people whom a crash, a full disk or an old copy left in the database."""
-    holds = site.state.holds
-    if buried := site.state.keyring.buried():
-        present = site.state.roster.uuids()
-        for uuid in present.intersection(buried):
-            holds.place(Held.REMOVAL, uuid)
+    site.state.holds.place(Held.REMOVAL, *site.state.ledger.removed_but_present())
     erase_removed(site)
 
 
@@ -107,7 +111,6 @@ def erase_removed(site: Site) -> None:
     try:
         for (kind, uuid), actor in state.holds.of_kinds(Held.REMOVAL).items():
             with site.admin_lock:
-                state.keyring.bury(uuid)
                 reason = None if actor else say("removed_earlier", "was removed earlier")
                 erase(site, uuid, Event.REMOVED, actor or "door", reason)
                 state.holds.release(kind, uuid)
@@ -188,8 +191,10 @@ def _erase_namesakes(site: Site, person_id: str) -> bool:
     with state.snapshots.copy_lock:
         if uuids := state.snapshots.replaced_people(person_id):
             uuids -= state.roster.uuids()
+        if uuids:
+            with site.journal.transaction():
+                state.ledger.note([Entry(uuid, REMOVED, 0, "[]", BY_ADMIN) for uuid in uuids])
         for uuid in uuids:
-            state.keyring.bury(uuid)
             state.keyring.destroy_person_key(uuid)
             state.snapshots.erase(uuid, only_hands=False)
     return bool(uuids)

@@ -18,7 +18,7 @@ from palmgate.service.site.withdrawing import hold
 from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate.store.holds import Held
-from palmgate.store.records import Records
+from palmgate.store.plan import Change
 from palmgate.store.schema import Person, Token
 
 SETUP_CODE_DIGITS = 10
@@ -78,13 +78,13 @@ def make_admin(site: Site, person_id: str, name: str, password: str, actor: str)
     """Make an admin, and use up any setup code. A known person keeps their hands."""
     refuse_at_a_door(site)
     with site.administering(), site.journal.transaction() as change:
-        person = change.lookup_person(person_id) or change.new_person(
-            person_id, site.clock.now().wall
-        )
+        editor = Editor(site, change, actor)
+        person = change.lookup_person(person_id) or editor.add(person_id, Details())[0]
         unlimited = Details(
             name=name or person.name, suspended=False, valid_from=None, valid_until=None
         )
-        Editor(site.settings, change).apply(person, unlimited)
+        person.visitor_since = None
+        editor.apply(person, unlimited)
         _give_role(site, change, person, Role.ADMIN, password)
         site.state.facts.set(facts.SETUP_CODE, None)
         reason = joined([_ROLE_IS[Role.ADMIN], _PASSWORD_SET])
@@ -164,9 +164,10 @@ def _clear_role(site: Site, person_id: str, actor: str) -> None:
 
 
 def _give_role(
-    site: Site, records: Records, person: Person, role: Role, password: str | None
+    site: Site, change: Change, person: Person, role: Role, password: str | None
 ) -> None:
     if password is not None or person.password_hash is None:
         person.password_hash = site.state.secrets.hash(check_password(password or ""))
-        records.drop_tokens(person)
+        change.drop_tokens(person)
     person.role = role
+    change.name(person.uuid, "role", "password_hash")

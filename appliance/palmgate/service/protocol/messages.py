@@ -11,9 +11,10 @@ from pydantic_core import from_json
 
 from palmgate.access.policy import DoorIdentity, Grants, Way
 from palmgate.phrases import say, translated, unpacked
+from palmgate.store.ledger.entries import Entry
 from palmgate.store.sharing.copies import HandCopy, Message, PersonCopy, Uuid
 
-PROTOCOL = 1  # raise it for a change that ignoring unknown fields does not cover
+PROTOCOL = 3  # a hub serves only the doors that speak the same
 VERSION = version("palmgate")
 PAGE_LENGTH = 500
 MAX_BARS = 10_000
@@ -136,6 +137,7 @@ class Rules(Message):
     door: DoorIdentity
     groups: dict[str, Grants]
     holidays: dict[date, str]
+    default_group: str | None
     peppers: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]  # by the state's code
 
 
@@ -192,7 +194,9 @@ class Introduce(Message):
     """A door's own people, when it joins or finds its hub restored."""
 
     people: list[Uuid]
-    withdrawn: list[Uuid] = Field(default=[])  # suspended or removed there
+    withdrawn: list[Uuid] = Field(default=[])  # suspended, expired or removed there
+    ledger: list[Entry] = Field(default=[])  # about these, from a door that joins
+    hash_key: bytes = b""  # of that ledger
 
 
 class Unknown(Message):
@@ -203,6 +207,7 @@ class Offer(Message):
     rules: Rules
     people: list[PersonCopy]
     hands: list[HandCopy]
+    ledger: list[Entry] = Field(default=[])  # as in `Introduce`
     is_own: bool = True  # and not what the door once had from this hub
 
 

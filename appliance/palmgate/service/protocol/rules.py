@@ -6,6 +6,7 @@ from pathlib import Path
 from palmgate.access.policy import DoorIdentity
 from palmgate.service.protocol.messages import Rules
 from palmgate.service.site.site import Site
+from palmgate.store.facts import DEFAULT_GROUP
 
 
 def rules_for(site: Site, door: DoorIdentity) -> Rules:
@@ -15,6 +16,7 @@ def rules_for(site: Site, door: DoorIdentity) -> Rules:
         door=door,
         groups=site.state.entrants.grants(),
         holidays=holidays,
+        default_group=site.state.facts.get(DEFAULT_GROUP),
         peppers=site.state.secrets.peppers,
     )
 

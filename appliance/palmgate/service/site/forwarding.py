@@ -54,7 +54,7 @@ def refuse_at_a_door(site: Site) -> None:
 
 def _bar_here(site: Site, name: str, given: dict[str, Any]) -> bool:
     """Taking access away does not wait for the hub. Returns whether the call did that."""
-    is_removal = name == "remove_person"
+    is_removal = name in ("remove_person", "remove_people")
     if not (is_removal or getattr(given.get("details"), "suspended", False)):
         return False
     with site.administering(), site.state.records() as records:

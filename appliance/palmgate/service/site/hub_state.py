@@ -8,14 +8,13 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from palmgate.store.facts import HubIdentity
-from palmgate.store.holds import Held, Holds
+from palmgate.store.holds import REVOKED_DOOR, Held, Holds
 
 if TYPE_CHECKING:
     from palmgate.service.protocol.messages import Order, Report
 
 OFFLINE_AFTER_S = 6.0
 MAX_CLOCK_ERROR = timedelta(minutes=1)
-_DOOR = "door-"
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,11 @@ class HubState:
 
 def mark_revoked(holds: Holds, code: str) -> bool:
     """By a hold, which works on a full disk and outlasts a restore. Returns as `Holds.place`."""
-    return holds.place(Held.BAR, _DOOR + code)
+    return holds.place(Held.BAR, REVOKED_DOOR + code)
 
 
 def is_revoked(holds: Holds, code: str) -> bool:
-    return holds.has(Held.BAR, _DOOR + code)
+    return holds.has(Held.BAR, REVOKED_DOOR + code)
 
 
 def lockdown_subject(door_name: str) -> str:

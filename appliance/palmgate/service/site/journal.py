@@ -12,7 +12,8 @@ from palmgate.phrases import say
 from palmgate.service.site.clock import SiteClock
 from palmgate.store.audit import Event, Happening
 from palmgate.store.holds import STORABLE, store_hold
-from palmgate.store.state import Change, State, Write
+from palmgate.store.plan import Change
+from palmgate.store.state import State, Write
 
 UNMARKED_FAULT = "memory"
 MAX_QUEUED = 100_000
@@ -26,6 +27,7 @@ class Journal:
         self._queue_lock = threading.Lock()
         self._queued_entries: deque[Happening] = deque(maxlen=MAX_QUEUED)
         self._queued_writes: dict[str, Write] = {}
+        self._stored_uses: dict[str, int] = {}  # of passes, by UUID
 
     def entry(
         self,
@@ -81,16 +83,21 @@ class Journal:
 
     def _store_queued(self) -> None:
         state, held = self._state, self._state.holds.of_kinds(*STORABLE)
+        used = state.entrants.used.copy()
         with self._queue_lock:
             entries, self._queued_entries = self._queued_entries, deque(maxlen=MAX_QUEUED)
             writes, self._queued_writes = self._queued_writes, {}
         try:
-            if held:
+            if held or used != self._stored_uses:
                 with state.change() as change:
                     for hold in held:
                         store_hold(change, *hold)
+                    state.roster.raise_uses(used)
                 for hold in held:
                     state.holds.release(*hold)
+                self._stored_uses = used
+            if state.has_unentered_holds:
+                state.enter_holds()
             state.record(entries, [*writes.values(), self._clock.save])
         except PalmgateError as error:
             if "disk" not in self.faults:

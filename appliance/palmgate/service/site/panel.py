@@ -4,7 +4,7 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -76,13 +76,14 @@ class Panel:
         shown = light if time.monotonic() < until else self.standing_light
         return PanelView(True, shown, self.beeps if sounds else Beeps(-1))
 
-    def refusal(self, card: str | None) -> Denial | None:
-        if self._bits(card) is None:
+    def refusal(self, cards: Sequence[str]) -> Denial | None:
+        if self._bits(cards) is None:
             return Denial.NO_CARD
         return None if self.is_online else Denial.PANEL_OFFLINE
 
-    def send(self, card: str | None, happening: Happening) -> None:
-        bits, self.passed_at = self._bits(card), time.monotonic()
+    def send(self, cards: Sequence[str], happening: Happening) -> None:
+        """Sends the first of the cards that fits the panel's format."""
+        bits, self.passed_at = self._bits(cards), time.monotonic()
         assert bits
         self.passing_light = Light(), -math.inf  # the last answer was to someone else
         self._outbox.put(Pass(bits, happening, self.passed_at + FRESH_S))
@@ -109,6 +110,6 @@ class Panel:
         while not self._settled.empty():
             yield self._settled.get()
 
-    def _bits(self, text: str | None) -> str | None:
-        card = Card.parse(text)
-        return card.bits(self.card_bits) if card else None
+    def _bits(self, cards: Sequence[str]) -> str | None:
+        frames = (card.bits(self.card_bits) for card in map(Card.parse, cards) if card)
+        return next(filter(None, frames), None)

@@ -29,6 +29,7 @@ CODED_REASONS: dict[str, str] = {
     Denial.SUSPENDED: say("log_suspended", "they are suspended"),
     Denial.NOT_YET_VALID: say("log_not_yet_valid", "their access has not begun"),
     Denial.EXPIRED: say("log_expired", "their access has ended"),
+    Denial.USED_UP: say("log_used_up", "their pass is used up"),
     Denial.NOT_THIS_DOOR: say("log_not_this_door", "none of their groups grants this door"),
     Denial.OUT_OF_TOUCH: say(
         "log_out_of_touch", "the door has been out of touch with the hub for too long"

@@ -134,7 +134,10 @@ class Site:
         zone, holidays = self.settings.site.time_zone, self.state.entrants.holidays()
         now = self.clock.now()
         is_cut_off = self.link is not None and self.link.is_out_of_touch(now)
-        return Circumstances(now, zone, holidays, self.in_lockdown, self.this_door, is_cut_off)
+        groups = self.state.entrants.grants()
+        return Circumstances(
+            now, zone, groups, holidays, self.in_lockdown, self.this_door, is_cut_off
+        )
 
     def close(self) -> None:
         self.journal.flush()

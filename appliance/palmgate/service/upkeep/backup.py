@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import chain
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 
 from palmgate.phrases import say
 from palmgate.service.site.site import Site
+from palmgate.service.upkeep.ledger_copies import door_code, mounted
 from palmgate.settings import SETTINGS_FILE
 from palmgate.store import facts
 from palmgate.store.archive import (
@@ -90,11 +90,6 @@ def describe_damage(hands: list[str]) -> str | None:
     )
 
 
-def door_code(site: Site) -> str:
-    """A code that tells this door's files and topics from another's. It outlasts a restore."""
-    return site.state.facts.get(facts.DOOR_CODE) or site.state.keyring.site_code
-
-
 def plan_backups(site: Site, folder: Path | None, passphrase: str, actor: str) -> None:
     """Start automatic backups, making the first at once, or with `None` stop them."""
     plan = None
@@ -118,6 +113,7 @@ def plan_backups(site: Site, folder: Path | None, passphrase: str, actor: str) -
     )
     with site.journal.transaction(site.journal.entry(Event.CHANGED, actor, reason=reason)):
         site.state.facts.set(facts.BACKUP_PLAN, plan)
+    site.state.ledger.has_news.set()
 
 
 def backup_status(site: Site) -> BackupStatus:
@@ -143,8 +139,7 @@ def back_up_if_due(site: Site) -> None:
 
 
 def _write_to_folder(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
-    host = site.door.host if site.door else None
-    with host.stick() if host and folder == host.stick_folder else nullcontext():
+    with mounted(site, folder):
         _rotate(site, folder, key, actor)
 
 
@@ -159,7 +154,7 @@ def _rotate(site: Site, folder: Path, key: BackupKey, actor: str) -> None:
         )
     # Named for this site and numbered, so that neither another kiosk's files nor a wrong clock
     # can confuse which to delete.
-    prefix, now = f"palmgate-{door_code(site)}", site.clock.now().wall
+    prefix, now = f"palmgate-{door_code(site.state)}", site.clock.now().wall
     numbered = re.compile(rf"{prefix}-(\d{{6}})-[\d-]+\d({DAMAGED_SUFFIX})?\.backup")
     older = sorted(
         (int(m[1]), bool(m[2]), file)

@@ -11,6 +11,7 @@ from palmgate.phrases import joined, say
 from palmgate.service.kiosk.admission import NO_WAY_OUT, can_see_leaving
 from palmgate.service.site.site import Site
 from palmgate.service.upkeep.retention import agree_to_retention, limits_of
+from palmgate.service.upkeep.strict_settings import enter_settings
 from palmgate.settings import Settings, SettingsError
 from palmgate.store.audit import Event
 from palmgate.store.files import write_private
@@ -115,6 +116,7 @@ def change_settings(
             write_private(file, tomlkit.dumps(document).encode())
         site.settings = settings
         site.load_passages()
+        enter_settings(site)
 
 
 def _ask_if_pins_are_missing(site: Site, settings: Settings) -> None:

@@ -27,6 +27,7 @@ def first_wait_s(site: Site) -> float:
 def keep_house(site: Site) -> None:
     chores: dict[str, Callable[[Site], object]] = {
         "key": _mend_master_key,
+        "ledger file": _mend_ledger_file,
         "retention": purge,
         "upgrade": log_outcome,
         "snapshot": _snapshot,
@@ -62,6 +63,12 @@ def _mend_master_key(site: Site) -> None:
             master_key_file=MASTER_KEY_FILE,
         )
         site.journal.record(site.journal.entry(Event.FAULT, "door", reason=reason))
+
+
+def _mend_ledger_file(site: Site) -> None:
+    """While the database can still say what it held."""
+    with site.state.database.lock:
+        site.state.ledger.write_file(whole=not site.state.ledger.file.read().is_whole)
 
 
 def _snapshot(site: Site) -> None:

@@ -70,7 +70,7 @@ def _card_warnings(site: Site) -> dict[str, str]:
     if site.panel is None:
         return {}
     cards = site.state.roster.cards_of_enrolled()
-    count = sum(site.panel.refusal(card) is Denial.NO_CARD for card in cards)
+    count = sum(site.panel.refusal(each) is Denial.NO_CARD for each in cards)
     warning = say(
         "cards_missing",
         "{count} enrolled people have no card as FACILITY:NUMBER that fits {bits} bits",

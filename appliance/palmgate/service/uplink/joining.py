@@ -15,6 +15,7 @@ from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate.store.files import StateError
 from palmgate.store.keys import seal
+from palmgate.store.ledger import noting
 from palmgate.store.sharing.mirror import Mirror
 
 PATIENCE_S = 4.0  # NATS takes a moment to learn of a new invitation
@@ -55,6 +56,7 @@ def join(site: Site, text: str, actor: str) -> str:
         entry = site.journal.entry(Event.CHANGED, actor, reason=reason)
         with site.journal.transaction(entry) as change:
             state.facts.set(facts.MEMBERSHIP, membership)
+            state.ledger.note([noting.of_hub(invitation.address)])
             if not is_back:
                 Mirror(change).drop_keepsakes()
         site.restart.set()

@@ -11,6 +11,7 @@ from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate.store.files import StateError
 from palmgate.store.holds import Held
+from palmgate.store.ledger.entries import FALSE, REMOVED
 from palmgate.store.sharing.copies import HandCopy, PersonCopy
 from palmgate.store.sharing.mirror import Mirror
 
@@ -79,8 +80,6 @@ def _erase(
 ) -> None:
     """All that is outside the database, which goes last so that an interruption is noticed."""
     state = site.state
-    if removed := leaving.keys() & changes.removed:
-        state.keyring.bury(*removed)
     stop_matching(site, [key for person in leaving.values() for key in person.hands.values()])
     for uuid in leaving:
         state.keyring.destroy_person_key(uuid)
@@ -98,14 +97,15 @@ def _store(site: Site, link: HubLink, changes: Changes, leaving: dict[str, Perso
         state.secrets.learn(rules.peppers)
     people = changes.people
     # The hub has had our keepsakes, so it has these only because an admin asked for that.
-    if revived := set(state.keyring.buried()) & {person.uuid for person in people}:
-        state.keyring.unbury(*revived)
+    known = state.ledger.about(*(person.uuid for person in people))
+    revived = {each.subject for each in known if each.key == REMOVED and each.value != FALSE}
     moved_on = link.membership.model_copy(update={"cursor": changes.through})
     with site.journal.transaction() as change:
-        mirror = Mirror(change)
+        mirror, change.confirmed = Mirror(change), True  # at the hub
         if rules:
             mirror.set_rules(rules.groups, rules.holidays)
             state.facts.set(facts.THIS_DOOR, rules.door)
+            state.facts.set(facts.DEFAULT_GROUP, rules.default_group)
         mirror.remove(leaving)
         mirror.put(people)
         mirror.drop_keepsakes(revived)

@@ -3,17 +3,19 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
+from palmgate.access.rights import Credential, Listing, Membership
 from palmgate.access.validity import Limit
 from palmgate.store.database import Database
 from palmgate.store.keys import Keyring, SealError, unseal
 from palmgate.store.placement_format import StoredPlacements
-from palmgate.store.schema import EnrolledHand, Person, SealedPart
+from palmgate.store.schema import LIST_FORMATS, EnrolledHand, Person, SealedPart
 from palmgate.store.secrets import Secrets
 from palmgate.store.templates import Part, sealing_context
 from palmgate.vision.hand import Hand
@@ -21,7 +23,6 @@ from palmgate.vision.hand import Hand
 Uuid = Annotated[
     str, Field(pattern=r"^[0-9a-f-]{36}$")
 ]  # which names files, so nothing else will do
-_HASHES = ("pin_hash", "duress_hash", "password_hash")
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -36,16 +37,17 @@ class PersonCopy(Message):
     id: str
     name: str
     created_at: datetime
-    groups: list[str]
-    card: str | None
+    memberships: tuple[Membership, ...]
+    credentials: tuple[Credential, ...]
+    suspensions: tuple[str, ...]
+    listings: tuple[Listing, ...]
     valid_from: Limit | None
     valid_until: Limit | None
-    suspended_by: str | None
     extra_unlock_s: float
     no_hand_until: date | None
-    pin_hash: str | None
-    duress_hash: str | None
     pass_digest: str | None
+    uses: int | None
+    used: int
     role: str | None
     password_hash: str | None
     source: str | None
@@ -84,11 +86,17 @@ class Copies:
 
     def people(self, uuids: Iterable[str]) -> dict[str, PersonCopy]:
         """Those of them who exist."""
-        found = {}
+        found, portable = {}, self._secrets.portable
         for *values, hands in self._database.execute(_PEOPLE, json.dumps([*uuids])):
             fields = dict(zip(_COLUMNS, values, strict=True))
-            fields |= {name: self._secrets.portable(fields[name]) for name in _HASHES}
-            fields |= {"groups": json.loads(fields["groups"]), "hands": json.loads(hands)}
+            fields |= {name: each.load(fields[name]) for name, each in LIST_FORMATS.items()}
+            fields |= {
+                "credentials": [
+                    replace(each, value=portable(each.value)) for each in fields["credentials"]
+                ],
+                "password_hash": fields["password_hash"] and portable(fields["password_hash"]),
+                "hands": json.loads(hands),
+            }
             found[fields["uuid"]] = PersonCopy.model_validate(fields)
         return found
 
@@ -97,7 +105,7 @@ class Copies:
         return [uuid for (uuid,) in self._database.read(query, json.dumps([*uuids]))]
 
     def unsuspended(self, uuids: Iterable[str]) -> list[str]:
-        query = f"SELECT uuid FROM people WHERE suspended_by ISNULL AND uuid {_AMONG}"
+        query = f"SELECT uuid FROM people WHERE suspensions = '[]' AND uuid {_AMONG}"
         return [uuid for (uuid,) in self._database.read(query, json.dumps([*uuids]))]
 
     def hands(self, keys: Sequence[str]) -> list[HandCopy]:

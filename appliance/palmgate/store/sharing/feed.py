@@ -4,11 +4,15 @@ import json
 from collections.abc import Iterable
 
 from palmgate.store.database import Database
-
-RULES = "rules"  # the subject for groups, holidays and doors; the others are people's UUIDs
+from palmgate.store.ledger.entries import REMOVED, RULES
 
 _DOORS_OF = "(SELECT group_concat(key) FROM json_each({}.doors))"
-_MEMBERS = "SELECT uuid FROM people WHERE NEW.name IN (SELECT value FROM json_each(groups))"
+_GROUPS = "SELECT value ->> 'group' FROM json_each(memberships)"
+_MEMBERS = f"SELECT uuid FROM people WHERE NEW.name IN ({_GROUPS})"
+# A subject with a number but no person counts as removed, which an unknown one must not.
+_IS_KNOWN = (
+    f"NEW.subject = '{RULES}' OR NEW.key = '{REMOVED}' OR NEW.subject IN (SELECT uuid FROM people)"
+)
 # Triggers, so that no way of writing can forget it. Each selects the subjects that it changes.
 _EVENTS = {
     "INSERT ON people": "SELECT NEW.uuid",
@@ -17,6 +21,7 @@ _EVENTS = {
     "INSERT ON hands": "SELECT NEW.person_uuid",
     "DELETE ON hands": "SELECT OLD.person_uuid",
     f"UPDATE ON groups WHEN {_DOORS_OF.format('OLD')} IS NOT {_DOORS_OF.format('NEW')}": _MEMBERS,
+    f"INSERT ON ledger WHEN {_IS_KNOWN}": "SELECT NEW.subject",
     "UPDATE OF for_everyone ON doors": "SELECT uuid FROM people",
     **{
         f"{event} ON {table}": f"SELECT '{RULES}'"
@@ -30,7 +35,7 @@ _EVENTS = {
 }
 _SHUT_OUT = """
     SELECT subject FROM changes LEFT JOIN people ON uuid = subject
-    WHERE number > ? AND subject != ? AND (uuid ISNULL OR suspended_by NOTNULL)
+    WHERE number > ? AND subject != ? AND (uuid ISNULL OR suspensions != '[]')
     ORDER BY number DESC LIMIT ?
 """
 

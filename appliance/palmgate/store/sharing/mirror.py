@@ -11,8 +11,9 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import selectinload
 
 from palmgate.access.policy import Grants
+from palmgate.access.rights import Kind, values_of
 from palmgate.store.records import Records
-from palmgate.store.schema import AwaitedHand, Group, Keepsake, Person
+from palmgate.store.schema import AwaitedHand, CardHolder, Group, Keepsake, Person
 
 if TYPE_CHECKING:
     from palmgate.store.sharing.copies import PersonCopy
@@ -53,6 +54,7 @@ class Mirror:
                 person.password_hash
             ):
                 self._records.drop_tokens(person)
+            copy.used = max(copy.used, person.used or 0)  # the hub may not have our log yet
             copy.write_to(person)
             person.hands = [hand for hand in person.hands if hand.uuid in copy.hands.values()]
             missing = set(copy.hands.values()) - {hand.uuid for hand in person.hands}
@@ -93,10 +95,6 @@ class Mirror:
             for each in self._session.scalars(page.limit(count))
         ]
 
-    def keepsake_numbers(self, subjects: Collection[str]) -> dict[str, int]:
-        kept = select(Keepsake.subject, Keepsake.number).where(Keepsake.subject.in_(subjects))
-        return dict(self._session.execute(kept).all())
-
     def _load(self, uuids: Collection[str]) -> dict[str, Person]:
         wanted = select(Person).where(Person.uuid.in_(uuids)).options(selectinload(Person.hands))
         return {person.uuid: person for person in self._session.scalars(wanted)}
@@ -104,11 +102,17 @@ class Mirror:
     def _make_room(self, copies: Sequence[PersonCopy]) -> None:
         """An ID or card may have passed on from someone whose own change is still to come."""
         ids = {copy.id: copy.uuid for copy in copies}
-        cards = {copy.card: copy.uuid for copy in copies if copy.card}
-        holders = select(Person).where(or_(Person.id.in_(ids), Person.card.in_(cards)))
+        cards = {
+            card: copy.uuid for copy in copies for card in values_of(copy.credentials, Kind.CARD)
+        }
+        with_card = select(CardHolder.person_uuid).where(CardHolder.card.in_(cards))
+        holders = select(Person).where(or_(Person.id.in_(ids), Person.uuid.in_(with_card)))
         for person in self._session.scalars(holders).all():
             if ids.get(person.id, person.uuid) != person.uuid:
                 person.id = person.uuid
-            if person.card and cards.get(person.card, person.uuid) != person.uuid:
-                person.card = None
+            person.credentials = tuple(
+                each
+                for each in person.credentials
+                if cards.get(each.value, person.uuid) == person.uuid
+            )
         self._session.flush()

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
 
@@ -14,7 +15,7 @@ from pydantic_core import to_json
 from starlette.background import BackgroundTask
 
 from palmgate import workbooks
-from palmgate.access.roles import Scope
+from palmgate.access.roles import ForbiddenError, Scope
 from palmgate.courtesy import encoded_in_steps, giving_way
 from palmgate.csv_files import read_limited
 from palmgate.dates import DateOrder
@@ -24,8 +25,10 @@ from palmgate.service.lists.exporting import COLUMNS, member_rows, record_export
 from palmgate.service.people import importing, people
 from palmgate.service.site.site import Site
 from palmgate.service.upkeep import backup
+from palmgate.service.upkeep.ledger_copies import remember_folder
 from palmgate.store.archive import CHUNK_BYTES
 from palmgate.store.files import replacing
+from palmgate.web.admin.people import sees_cards
 from palmgate.web.context import Admin, AdminOrInstaller, Importer, Reader, TheParts, TheSite
 from palmgate.web.csv_response import csv_response
 from palmgate_hardware.host import Host
@@ -97,6 +100,7 @@ def back_up_to_stick(
     name = f"palmgate-{site.clock.now().wall:%Y-%m-%d-%H%M%S}.backup"
     with parts.host.stick() as stick, replacing(stick / name) as output:
         backup.back_up(site, output, passphrase, who.actor)
+    remember_folder(site, parts.host.stick_folder)
     return {"file": name}
 
 
@@ -127,13 +131,19 @@ async def import_list(
     dates: DateOrder | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    group: str | None = None,
     confirm: bool = False,
+    give_back: bool = False,
 ) -> Response:
     """The CSV, XLSX or ODS file is the body, or the one with this name on the stick.
 
     A list that cannot be read as it is gets 400, with its `columns` and any `question`.
     A sweeping change is refused with 409, unless it is confirmed.
     """
+    if give_back and not who.has_scope():
+        raise ForbiddenError(
+            say("scope_missing", "the token lacks the scope {scope}", scope=Scope.ADMINISTER)
+        )
     body = await request.body()
     options = importing.ImportOptions(
         dry_run=dry_run,
@@ -148,6 +158,8 @@ async def import_list(
         sheet=sheet,
         mapping=mapping or [],
         statuses=status or [],
+        group=group,
+        give_back=give_back,
     )
 
     def work() -> Response:
@@ -178,4 +190,6 @@ def list_sources(site: TheSite, _: Importer) -> list[importing.SourceRecord]:
 @routes.get("/people.csv")
 def export_list(site: TheSite, who: Reader) -> Response:
     record_export(site, site.state.roster.count(), who.actor)
-    return csv_response(COLUMNS, member_rows(people.all_people(partial(people.people_after, site))))
+    rows = member_rows(people.all_people(partial(people.people_after, site)))
+    shown = [name != "card" or sees_cards(who) for name in COLUMNS]
+    return csv_response([*compress(COLUMNS, shown)], ([*compress(row, shown)] for row in rows))

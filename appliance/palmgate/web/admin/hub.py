@@ -22,9 +22,11 @@ def list_doors(site: TheSite, _: DoorReader) -> list[doors.DoorRecord]:
 
 
 @routes.post("/doors")
-def invite(site: TheSite, who: Admin, name: str, everyone: Everyone = False) -> dict[str, str]:
-    """The invitation is shown this once."""
-    return {"invitation": doors.invite(site, name, everyone, who.actor)}
+def invite(
+    site: TheSite, who: Admin, name: str, everyone: Annotated[bool | None, Body(embed=True)] = None
+) -> doors.Invited:
+    """The invitation is shown this once. By default, it is for whom the kiosk before it was."""
+    return doors.invite(site, name, everyone, who.actor)
 
 
 @routes.patch("/doors")

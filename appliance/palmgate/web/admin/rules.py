@@ -6,13 +6,20 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict
 
 from palmgate.errors import STALE, StaleError
-from palmgate.service.people import groups
+from palmgate.service.people import groups, holidays
 from palmgate.service.upkeep import configuring
 from palmgate.web.context import Admin, Anyone, PeopleReader, TheSite
 
 routes = APIRouter(tags=["rules"])
+
+
+class DefaultGroup(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None
 
 
 @routes.get("/groups")
@@ -22,9 +29,10 @@ def list_groups(site: TheSite, _: PeopleReader) -> list[groups.GroupRecord]:
 
 @routes.put("/groups")
 def set_group(
-    site: TheSite, who: Admin, name: str, wanted: groups.GroupChange
+    site: TheSite, who: Admin, name: str, wanted: groups.GroupChange, confirm: bool = False
 ) -> groups.GroupRecord:
-    return groups.set_group(site, name, wanted, who.actor)
+    """What widens access at a door that it does not name is refused with 409, unless confirmed."""
+    return groups.set_group(site, name, wanted, who.actor, confirm)
 
 
 @routes.delete("/groups")
@@ -32,19 +40,35 @@ def remove_group(site: TheSite, who: Admin, name: str) -> None:
     groups.remove_group(site, name, who.actor)
 
 
+@routes.put("/groups/default")
+def set_default_group(site: TheSite, who: Admin, wanted: DefaultGroup) -> None:
+    """Choose the group that someone joins who is added without any. Null is none."""
+    groups.set_default_group(site, wanted.name, who.actor)
+
+
+@routes.post("/groups/move")
+def move_members(site: TheSite, who: Admin, name: str, to: str) -> int:
+    """Move all of a group's members to another. Answers how many they are."""
+    return groups.move_members(site, name, to, who.actor)
+
+
 @routes.get("/holidays")
-def list_holidays(site: TheSite, _: PeopleReader) -> list[groups.HolidayRecord]:
-    return groups.list_holidays(site)
+def list_holidays(site: TheSite, _: PeopleReader) -> list[holidays.HolidayRecord]:
+    return holidays.list_holidays(site)
 
 
 @routes.put("/holidays")
-def add_holiday(site: TheSite, who: Admin, day: date, name: str = "") -> None:
-    groups.add_holiday(site, day, name, who.actor)
+def add_holiday(
+    site: TheSite, who: Admin, day: date, name: str = "", confirm: bool = False
+) -> None:
+    """If anyone gains hours by it, it is refused with 409, unless it is confirmed."""
+    holidays.add_holiday(site, day, name, who.actor, confirm)
 
 
 @routes.delete("/holidays")
-def remove_holiday(site: TheSite, who: Admin, day: date) -> None:
-    groups.remove_holiday(site, day, who.actor)
+def remove_holiday(site: TheSite, who: Admin, day: date, confirm: bool = False) -> None:
+    """Likewise."""
+    holidays.remove_holiday(site, day, who.actor, confirm)
 
 
 @routes.get("/settings")

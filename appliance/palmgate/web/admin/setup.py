@@ -8,7 +8,8 @@ from fastapi import APIRouter, BackgroundTasks, Body
 from palmgate.phrases import translated
 from palmgate.service.people import staff
 from palmgate.service.upkeep import configuring
-from palmgate.service.upkeep.restoring import Restored, Wishes, stage_backup
+from palmgate.service.upkeep.giving_back import Present, Wishes
+from palmgate.service.upkeep.restoring import Restored, stage_backup
 from palmgate.web.admin.data import stick_file
 from palmgate.web.context import Installer, TheParts, TheSite
 
@@ -37,10 +38,16 @@ def restore(
     later: BackgroundTasks,
     file: Field,
     passphrase: Field,
+    confirm: bool = False,
 ) -> Restored:
     """Restore a backup from the stick. The daemon then starts again, as the restored site."""
     with stick_file(parts.host, "backups", file) as backup:
-        restored = stage_backup(site.state.folder, backup, passphrase, who.actor, Wishes())
+        present, wishes = Present.of(site.state), Wishes(confirmed=confirm)
+        restored = stage_backup(site.state.folder, present, backup, passphrase, who.actor, wishes)
     later.add_task(parts.restart)
     language = site.settings.site.language
-    return replace(restored, withdrawn=[translated(each, language) for each in restored.withdrawn])
+    return replace(
+        restored,
+        withdrawn=[translated(each, language) for each in restored.withdrawn],
+        given_back=[translated(each, language) for each in restored.given_back],
+    )

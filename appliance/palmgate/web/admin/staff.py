@@ -1,8 +1,7 @@
 """Roles and API tokens."""
 
-from typing import Annotated
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from palmgate.access.roles import Role, Scope
@@ -19,15 +18,21 @@ class WantedToken(BaseModel):
     scope: Scope | list[Scope] = Field(default=[], validation_alias=AliasChoices("scope", "scopes"))
 
 
+class WantedRole(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    role: Role | None  # null ends it
+    password: str | None = None
+
+
 @routes.put("/person/role")
 def set_role(
     site: TheSite,
     who: Admin,
     id: str,
-    role: Annotated[Role | None, Body()] = None,
-    password: Annotated[str | None, Body()] = None,
+    wanted: WantedRole,
 ) -> None:
-    staff.set_role(site, id, role, password, who.actor)
+    staff.set_role(site, id, wanted.role, wanted.password, who.actor)
 
 
 @routes.get("/tokens")

@@ -67,15 +67,20 @@ def invite(
     context: typer.Context,
     door: DoorName,
     everyone: Annotated[
-        bool, typer.Option("--everyone", help="Admit whoever a lone kiosk would.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--everyone/--no-everyone",
+            help="Admit whoever a lone kiosk would. By default, as the kiosk that it replaces did.",
+        ),
+    ] = None,
 ) -> None:
     """Make an invitation that works once, within a day. A known name replaces that kiosk."""
     with invoked(context).site() as call:
-        invitation = call(site_doors.invite, door, everyone, actor())
+        invited = call(site_doors.invite, door, everyone, actor())
     if invoked(context).settings.hub.nats:
         print("Have your NATS cluster reload nats/users.conf from this state first.")
-    print(f"On the kiosk, run: palmgate join {invitation}")
+    print(f"{door} is for {'everyone' if invited.everyone else 'the groups that name it'}.")
+    print(f"On the kiosk, run: palmgate join {invited.invitation}")
 
 
 @hub_app.command()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,6 @@ from palmgate.cli.output import EXIT_REFUSED, print_json
 from palmgate.errors import PalmgateError
 from palmgate.service.upkeep.upgrading import describe
 from palmgate.store.state import State
-from palmgate.store.withdrawals import WITHDRAWALS_FILE
 from palmgate.terminal import one_line
 from palmgate.upgrade import offer, signatures
 from palmgate.upgrade.progress import WORK_FOLDER, Stage, read_progress
@@ -71,8 +70,7 @@ def status(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
 @upgrade_app.command(hidden=True)
 def open_site(context: typer.Context) -> None:
     """For the release before this one, which holds the state's lock while it upgrades."""
-    with closing(State(invoked(context).state)) as state:
-        state.withdrawals.save_as(state.folder / WITHDRAWALS_FILE)  # in this release's format
+    State(invoked(context).state).close()
 
 
 def _require_root() -> None:

@@ -3,8 +3,11 @@
 from datetime import date
 from pathlib import Path
 
+from palmgate.access.rights import Credential, Kind
 from palmgate.evaluation.bench.filler import fill
+from palmgate.access.rights import Credential, Kind
 from palmgate.evaluation.local_site import demo_site
+from palmgate.access.rights import Credential, Kind
 from palmgate.progress import Progress
 
 PIN = "1234"
@@ -19,12 +22,16 @@ def member_card(number: int) -> str:
 
 
 def populate(hub: Path, members: int, progress: Progress) -> None:
-    """Each has a hand, a card and a PIN. In no group, they are only at doors for everyone."""
+    """Each has a hand, a card and a PIN, and is in the default group."""
     with demo_site(hub) as site:
         fill(site, range(members), progress)
         pin_hash = site.state.secrets.hash(PIN)  # once, since hashing is slow on purpose
         with site.journal.transaction() as change:
+            change.confirmed = True
             for number in range(members):
                 person = change.find_person(member_id(number))
-                person.card, person.pin_hash = member_card(number), pin_hash
+                person.credentials = (
+                    Credential(Kind.CARD, member_card(number), "bench"),
+                    Credential(Kind.PIN, pin_hash, "bench"),
+                )
                 person.no_hand_until = date.max

@@ -20,7 +20,7 @@ from palmgate.access.policy import Way
 from palmgate.errors import PalmgateError
 from palmgate.evaluation.bench.rig import ReadyDoor
 from palmgate.evaluation.local_site import ACTOR, STOP_S, demo_site, wait_for
-from palmgate.service.kiosk.admission import denial_of
+from palmgate.service.kiosk.admission import Proof, denial_of
 from palmgate.service.processes.door_orders import DoorState
 from palmgate.service.site.door import Door
 from palmgate.service.site.loops import Loops
@@ -125,7 +125,7 @@ def _admits(site: Site, card: str) -> bool:
     assert site.door
     with site.decision_lock:
         person = site.state.entrants.find("card", card)
-        return bool(person and not denial_of(site, site.door, person, Way.IN, with_hand=False))
+        return bool(person and not denial_of(site, site.door, person, Proof(("card",), Way.IN)))
 
 
 def _refuses(site: Site, card: str) -> bool:

@@ -1,0 +1,182 @@
+"""Keep an older copy of the site from giving anything back, and ask about what it still would."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from uuid import uuid4
+
+from palmgate.access.comparing import (
+    Gain,
+    Rules,
+    gains_by_holidays,
+    gains_of_person,
+    gains_of_rules,
+)
+from palmgate.errors import PalmgateError, UnconfirmedError
+from palmgate.phrases import say
+from palmgate.service.upkeep import strict_settings
+from palmgate.service.upkeep.ledger_copies import copy_in
+from palmgate.settings import SETTINGS_FILE, load_settings
+from palmgate.store import facts
+from palmgate.store.files import StateError
+from palmgate.store.keys import MASTER_KEY_FILE, read_master
+from palmgate.store.ledger import entries, noting, released
+from palmgate.store.ledger.book import found_in, ledger_file
+from palmgate.store.ledger.entries import LEDGER_FILE, NULL, RULES, TRUE, Entry, Findings
+from palmgate.store.ledger.imposing import token_revoked
+from palmgate.store.plan import Change, read_rules, widening
+from palmgate.store.replacing import PREVIOUS_FOLDER
+from palmgate.store.roster import PersonRow
+from palmgate.store.state import State
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What a restore does only when it is asked to."""
+
+    keep_tokens: bool = False
+    as_it_was: bool = False  # gives back what was withdrawn since, except for ending a lockdown
+    another_door: bool = False  # beside the kiosk that made the backup, not in its place
+    confirmed: bool = False  # whatever else it widens
+
+
+@dataclass(frozen=True)
+class Present:
+    """The site as it is before it is replaced."""
+
+    master: bytes
+    people: dict[str, PersonRow]
+    rules: Rules
+
+    @classmethod
+    def of(cls, state: State) -> "Present":
+        people = {each.uuid: each for each in state.roster.everyone()}
+        return cls(state.keyring.master, people, read_rules(state.database))
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Present | None":
+        """None if it is damaged."""
+        with suppress(PalmgateError), closing(State(folder)) as state:
+            return cls.of(state)
+        return None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    knows_withdrawals: bool  # since the copy was made
+    is_same_site: bool
+    withdrawn: list[str]
+    given_back: list[str]  # on a yes
+
+
+def withdraw_again(
+    folder: Path,
+    older: State,
+    change: Change,
+    present: Present | None,
+    places: Sequence[Path],
+    wishes: Wishes,
+) -> Outcome:
+    """`older` is about to replace the state in `folder`. `places` may hold copies of the ledger."""
+    ledger, own = older.ledger, found_in(folder, older.keyring)
+    is_same_site = own.is_whole or _has_key(folder, older.keyring.master)
+    found = _elsewhere(folder, older, places) | (own if is_same_site else Findings(own.entries))
+    is_in_doubt = not found.is_whole and (is_same_site or found.is_damaged)
+
+    change.follows_the_ledger()
+    newest = ledger.newest()
+    found |= Findings(released.read(older.folder, older.keyring.site_code).entries)
+    if is_same_site:
+        found.entries += ledger.numbered(_present_settings(folder), after=found.entries)
+    if wishes.as_it_was:
+        undone = Entry(
+            RULES, f"{entries.UNDONE} {uuid4().hex[:8]}", 0, str(newest.number if newest else 0)
+        )
+        lockdowns = [each for each in entries.latest(found.entries) if each.kind == entries.HOLD]
+        found.entries += ledger.numbered([undone, *lockdowns], after=found.entries)
+    older.facts.set(facts.LEDGER_BEGUN, True)
+    news = ledger.take_in(found.entries)
+    ledger.drop_undone()
+    imposed = [each for each in news if not (wishes.keep_tokens and each.kind == entries.TOKEN)]
+    withdrawn = older.impose(change, imposed)
+    withdrawn += strict_settings.impose_on_file(older.folder / SETTINGS_FILE, news)
+    withdrawn += _tokens(older, change, wishes, is_known=own.is_whole)
+    change.session.flush()
+
+    gains = list(_leaving_the_hub(older, wishes))
+    if present and present.master == older.keyring.master and not wishes.as_it_was:
+        gains += _gains(present, older)
+    if is_in_doubt and not (wishes.confirmed or wishes.as_it_was):
+        raise UnconfirmedError(
+            say(
+                "ledger_damaged",
+                "the ledger of what was taken away is damaged or missing, so people, cards and "
+                "rights that were withdrawn since may come back",
+            )
+        )
+    if gains and not wishes.confirmed:
+        raise widening(gains)
+    return Outcome(found.is_whole, is_same_site, withdrawn, [each.words for each in gains])
+
+
+def _has_key(folder: Path, master: bytes) -> bool:
+    with suppress(StateError, OSError):
+        return read_master(folder, folder / MASTER_KEY_FILE) == master
+    return False
+
+
+def _elsewhere(folder: Path, older: State, places: Sequence[Path]) -> Findings:
+    """What earlier restores set aside may be older than the copy, so it proves nothing."""
+    found = Findings()
+    for file in (folder / PREVIOUS_FOLDER).glob(f"*/{LEDGER_FILE}"):
+        found.entries += ledger_file(file, older.keyring).read().entries
+    plan = older.facts.get(facts.BACKUP_PLAN)
+    known = [*([plan.folder] if plan else ()), *(older.facts.get(facts.BACKUP_FOLDERS) or ())]
+    for place in {*places, *known}:
+        found |= copy_in(place, older).read()
+    return found
+
+
+def _present_settings(folder: Path) -> list[Entry]:
+    with suppress(PalmgateError):
+        return strict_settings.entries_of(load_settings(folder / SETTINGS_FILE))
+    return []
+
+
+def _tokens(older: State, change: Change, wishes: Wishes, *, is_known: bool) -> Iterator[str]:
+    """A token that was revoked opens doors from afar, so only the kiosk's own ledger vouches."""
+    alive = {each.name for each in older.ledger.of_kind(entries.TOKEN) if each.value == TRUE}
+    for token, _ in change.tokens():
+        stays = wishes.keep_tokens or wishes.as_it_was or (is_known and token.digest in alive)
+        older.ledger.note(
+            [Entry(RULES, f"{entries.TOKEN} {token.digest}", 0, TRUE if stays else NULL)]
+        )
+        if not stays:
+            change.delete(token)
+            yield token_revoked(token.name)
+
+
+def _leaving_the_hub(older: State, wishes: Wishes) -> Iterator[Gain]:
+    for each in older.ledger.of_kind(entries.HUB):
+        if each.value != NULL and (wishes.another_door or not older.facts.get(facts.MEMBERSHIP)):
+            older.ledger.note([noting.of_hub(None)])
+            words = say(
+                "gain_lone",
+                "this door of the hub at {address} would be a lone kiosk again, "
+                "which hears of no removal there",
+                address=json.loads(each.value),
+            )
+            yield from [Gain(RULES, entries.HUB, words)] * (not wishes.another_door)
+
+
+def _gains(present: Present, older: State) -> Iterator[Gain]:
+    removed, rules = set(older.ledger.removed_but_present()), read_rules(older.database)
+    for each in older.roster.everyone():
+        if each.uuid not in removed:
+            yield from gains_of_person(each.uuid, each.id, present.people.get(each.uuid), each)
+    # A door that the site no longer has admits nobody.
+    doors = {name: each for name, each in rules.doors.items() if name in present.rules.doors}
+    yield from gains_of_rules(present.rules, replace(rules, doors=doors))
+    yield from gains_by_holidays(present.rules, rules, older.roster.group_sizes(), ())
