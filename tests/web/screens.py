@@ -73,7 +73,13 @@ class Screen:
         self.page.on(
             "console", lambda m: "Security Policy" in m.text and self.errors.append(m.text)
         )
+        self.page.on("response", self._note_unknown_input)
         self.page.goto(url)
+
+    def _note_unknown_input(self, answer):
+        """A page may hide that a request was refused, as it does for a picture."""
+        if answer.status == 422:
+            self.errors.append(f"422 for {answer.request.method} {answer.url}")
 
     @property
     def top(self):

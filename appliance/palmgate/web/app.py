@@ -4,7 +4,8 @@ from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Response
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -30,6 +31,7 @@ from palmgate.web.admin import (
 from palmgate.web.context import Parts, TheParts
 from palmgate.web.refusals import REFUSALS, explain
 from palmgate.web.request_checks import RequestGuard
+from palmgate.web.unknown_input import UnknownInputCheck
 
 STATIC = Path(__file__).with_name("static")
 ADMIN_PREFIX = "/api/admin"
@@ -38,6 +40,14 @@ _BODY_LIMITS = {
     f"{ADMIN_PREFIX}/upgrade/package": upgrade.MAX_PACKAGE_BYTES,
     **dict.fromkeys(("/sim/place", "/sim/view"), 64_000_000),
 }
+_FILE_ROUTES = {
+    ("POST", f"{ADMIN_PREFIX}/import"),
+    ("PUT", f"{ADMIN_PREFIX}/upgrade/package"),
+    ("PUT", f"{ADMIN_PREFIX}/upgrade/signature"),
+    ("POST", "/sim/place"),
+    ("PUT", "/sim/view"),
+}
+_refuse_unknown_input = UnknownInputCheck(_FILE_ROUTES)
 
 
 def remote_app(parts: Parts, names: Collection[str]) -> FastAPI:
@@ -74,7 +84,8 @@ def _base_app(parts: Parts, names: Collection[str]) -> FastAPI:
     app = FastAPI(
         title="palmgate",
         version=version("palmgate"),
-        openapi_url="/api/openapi.json",
+        dependencies=[Depends(_refuse_unknown_input)],
+        openapi_url=None,  # FastAPI's own route would skip the dependencies
         docs_url=None,  # those pages load scripts from the internet
         redoc_url=None,
     )
@@ -82,9 +93,10 @@ def _base_app(parts: Parts, names: Collection[str]) -> FastAPI:
     app.add_middleware(RequestGuard, names=names, body_limits=_BODY_LIMITS)
     for kind in REFUSALS:
         app.add_exception_handler(kind, explain)
+    app.get("/api/openapi.json", include_in_schema=False)(lambda: JSONResponse(app.openapi()))
     app.get("/healthz")(health)
     if parts.metrics:
-        app.add_route("/metrics", parts.metrics)
+        app.add_route("/metrics", _metrics)
     app.include_router(signing_in.routes)
     for module in (people, staff, rules, door, hub, log, reports, data, matching, upgrade):
         app.include_router(module.routes, prefix=ADMIN_PREFIX)
@@ -97,6 +109,14 @@ async def health(parts: TheParts) -> Response:
     running, faults = not parts.own_kiosk or parts.kiosk.running, sorted(parts.site.faults.copy())
     status = "stopped" if not running else "degraded" if faults else "ok"
     return JSONResponse({"status": status, "faults": faults}, 200 if running else 503)
+
+
+async def _metrics(request: Request) -> Response:
+    """It checks a token of its own, and that refusal comes first."""
+    answer: Response = await run_in_threadpool(request.app.state.parts.metrics, request)
+    if answer.status_code == 200:
+        await _refuse_unknown_input(request)
+    return answer
 
 
 def _add_page(app: FastAPI, path: str, file: str) -> None:

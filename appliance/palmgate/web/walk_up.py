@@ -71,7 +71,8 @@ def is_new(site: TheSite) -> bool:
 
 
 @routes.get("/preview.jpg")
-def preview(parts: TheParts, site: TheSite) -> Response:
+def preview(parts: TheParts, site: TheSite, at: int = 0) -> Response:
+    """`at` only makes each address a new one, or a browser would show the last picture again."""
     platform = parts.kiosk.platform
     touched = platform.touched
     if not (any(touched) or platform.is_covered):

@@ -39,7 +39,7 @@ export function platformView() {
   const [frame, pegs] = [el("div", { class: "picture" }), el("div", { class: "pegs", role: "img" })];
   const preview = el("img", { alt: "" });
   let shown;
-  const reload = () => shown === "live" && preview.isConnected && (preview.src = `/api/screen/preview.jpg?${Date.now()}`);
+  const reload = () => shown === "live" && preview.isConnected && (preview.src = `/api/screen/preview.jpg?at=${Date.now()}`);
   for (const event of ["load", "error"]) {
     preview.addEventListener(event, () => {
       preview.style.visibility = event === "load" ? "visible" : "hidden";

@@ -82,7 +82,7 @@ function firstAdmin(back, title) {
   const { nodes, sending } = form(fields, { name: "" });
   async function finish(person) {
     await admin("POST", "setup/admin", { body: person });
-    startSession(await request("POST", "/api/session", { body: person }));
+    startSession(await request("POST", "/api/session", { body: { id: person.id, password: person.password } }));
     await menu();
   }
   page(title, { back, body: [el("p", { class: "soft" }, t("setup.admin.note")), nodes], footer: primary(t("finish"), sending(finish)) });
