@@ -47,7 +47,7 @@ class UnknownInputCheck:
 def _query_problems(request: Request, dependant: Dependant) -> Iterator[Problem]:
     if not (given := request.query_params):
         return
-    known = {
+    known: dict[str, Any] = {
         each.alias: each.field_info.annotation
         for each in get_flat_params(dependant)
         if isinstance(each.field_info, Query)
