@@ -150,7 +150,7 @@ def test_an_enrolled_hand_opens_the_door_and_nothing_else_does(guest):
         guest.until(lambda: screen(guest)["placement"] == "none")
     guest.admin("POST", "enrollment/confirm", {"password": PASSWORD})
     assert guest.admin("GET", "enrollment")["stage"] == "done"
-    guest.admin("DELETE", "enrollment")
+    guest.admin("POST", "session/confirm", {"password": PASSWORD})
     guest.admin("PUT", "person/pin?id=007", {"pin": PIN})
 
     assert attempt(guest, Exhibit(frame(STRANGER)))[0] == "denied"

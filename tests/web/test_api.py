@@ -34,6 +34,7 @@ FOR_ENROLLERS = {
     *("POST /passes", "GET /inside"),
     *("GET /enrollment", "POST /enrollment", "DELETE /enrollment", "POST /enrollment/another"),
     *("POST /enrollment/confirm", "POST /session", "POST /session/confirm", "DELETE /session"),
+    *("POST /enrollment/handover", "PUT /enrollment/pin"),
 }
 
 

@@ -54,18 +54,25 @@ TheSite = Annotated[Site, Depends(_site)]
 TheToken = Annotated[str, Depends(_token)]
 
 
-def _identity(request: Request, parts: TheParts, token: TheToken) -> Identity:
-    # Pages refresh themselves with GET, which must not keep a deserted screen signed in.
-    return parts.sessions.identify(token, is_activity=request.method != "GET")
+def _identifying(*, may_be_handed_over: bool) -> Any:
+    def identify(request: Request, parts: TheParts, token: TheToken) -> Identity:
+        # Pages refresh themselves with GET, which must not keep a deserted screen signed in.
+        return parts.sessions.identify(
+            token, is_activity=request.method != "GET", may_be_handed_over=may_be_handed_over
+        )
+
+    return Depends(identify)
 
 
-Anyone = Annotated[Identity, Depends(_identity)]
+_ATTENDED = _identifying(may_be_handed_over=False)
+_EVEN_HANDED_OVER = _identifying(may_be_handed_over=True)
+Anyone = Annotated[Identity, _ATTENDED]
 
 
-def _allowing(roles: Collection[Role], *scopes: Scope) -> Any:
+def _allowing(roles: Collection[Role], *scopes: Scope, caller: Any = _ATTENDED) -> Any:
     """A check of the caller's role. A token also needs one of the scopes, or `administer`."""
 
-    async def check(identity: Anyone) -> Identity:
+    async def check(identity: Annotated[Identity, caller]) -> Identity:
         if identity.role not in roles:
             raise ForbiddenError(
                 say("role_forbids", "an {role} cannot do that", role=identity.role)
@@ -92,3 +99,6 @@ PeopleEditor = Annotated[Identity, _allowing(_STAFF, Scope.PEOPLE)]
 Importer = Annotated[Identity, _allowing(_ADMINS, Scope.PEOPLE)]
 DoorReader = Annotated[Identity, _allowing([Role.ADMIN, Role.INSTALLER], Scope.DOOR, Scope.READ)]
 DoorKeeper = Annotated[Identity, _allowing(_ADMINS, Scope.DOOR)]
+# Only these admit a session whose screen has been handed to someone who is being enrolled.
+AnyoneEvenHandedOver = Annotated[Identity, _EVEN_HANDED_OVER]
+StaffEvenHandedOver = Annotated[Identity, _allowing(_STAFF, caller=_EVEN_HANDED_OVER)]

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body
 
 from palmgate.access.roles import Role
 from palmgate.service.people.sessions import Sessions
-from palmgate.web.context import Anyone, Staff, TheParts, TheSite
+from palmgate.web.context import AnyoneEvenHandedOver, StaffEvenHandedOver, TheParts, TheSite
 
 routes = APIRouter(prefix="/api", tags=["session"])
 installer_routes = APIRouter(prefix="/api", tags=["session"])
@@ -65,18 +65,18 @@ def sign_in_installer(parts: TheParts, code: Field) -> SignedIn:
 
 
 @routes.post("/admin/session")
-def stay_signed_in(_: Anyone) -> None:
+def stay_signed_in(_: AnyoneEvenHandedOver) -> None:
     """Keep the session alive, which merely reading pages does not."""
 
 
 @routes.post("/admin/session/confirm")
-def confirm(parts: TheParts, who: Staff, password: Field) -> None:
-    """Checks that the admin is back at a screen that they had handed to someone else."""
-    parts.sessions.confirm(who, password)
+def confirm(parts: TheParts, who: StaffEvenHandedOver, password: Field) -> None:
+    """Takes back a screen that was handed to someone else, and ends their enrollment."""
+    parts.sessions.take_back(who, password)
 
 
 @routes.delete("/admin/session")
-def sign_out(parts: TheParts, who: Anyone) -> None:
+def sign_out(parts: TheParts, who: AnyoneEvenHandedOver) -> None:
     parts.sessions.sign_out(who)
 
 

@@ -3,11 +3,12 @@
 import secrets
 import threading
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from palmgate.access.people import PersonError, clean_id
 from palmgate.access.roles import ForbiddenError, NotSignedInError, Role, Scope, TooManyTriesError
 from palmgate.phrases import say
+from palmgate.service.hands.handover import HANDED_OVER, Handover, Subject
 from palmgate.service.kiosk.lockouts import SETUP_CODE, SiteLockouts, guessed_at
 from palmgate.service.people.admins import may_sign_in
 from palmgate.service.people.staff import digest
@@ -18,6 +19,7 @@ from palmgate.store.holds import Held
 from palmgate.store.schema import Person
 
 INSTALLER_IDLE_S = 600.0
+HANDED_OVER_S = 600.0  # without the password, however often the screen is touched
 WRONG_SIGN_IN = say("wrong_sign_in", "wrong ID or password")
 
 
@@ -29,6 +31,7 @@ class Identity:
     key: str  # of the session or token
     idle_s: float = 0.0  # after which a session ends
     scopes: Collection[str] = (Scope.ADMINISTER,)
+    handover: Handover | None = None
 
     def has_scope(self, *any_of: Scope) -> bool:
         return any(scope in self.scopes for scope in (*any_of, Scope.ADMINISTER))
@@ -40,6 +43,8 @@ class _Session:
     secret_hash: str  # the session ends when this changes
     active_at: float
     is_desk: bool = False
+    handover: Handover | None = None
+    attended_at: float = 0.0  # when its owner was last known to be at the screen
 
 
 class Sessions:
@@ -51,6 +56,7 @@ class Sessions:
         self._now = site.clock.system.uptime_s
         self._sessions: dict[str, _Session] = {}
         self._guess_lock = threading.Lock()  # so that guesses cannot outrun their count
+        self._handover_lock = threading.Lock()
 
     def sign_in(self, typed_id: str, password: str, *, is_desk: bool = False) -> str:
         return self._start(*self._check_password(typed_id, password), is_desk=is_desk)
@@ -70,17 +76,42 @@ class Sessions:
             self._lockouts.end_common_pause(self._password_kind)
         return self._start(None, checked)
 
-    def confirm(self, identity: Identity, password: str) -> None:
+    def hand_over(self, identity: Identity, subject: Subject) -> Handover:
+        """From now on the session can only enroll that person, until it is taken back."""
+        if (live := self._sessions.get(identity.key)) is None:
+            raise ForbiddenError(
+                say("token_cannot_enroll", "an API token cannot enroll: sign in with a password")
+            )
+        with self._handover_lock:
+            if live.handover is None:
+                live.attended_at, live.handover = self._now(), Handover(subject)
+            live.handover.require_subject(subject)
+            return live.handover
+
+    def take_back(self, identity: Identity, password: str) -> None:
+        """End a hand-over, and its enrollment."""
+        self.check_password(identity, password)
+        with self._handover_lock:
+            if (live := self._sessions.get(identity.key)) and live.handover:
+                live.handover.end_enrollment()
+                live.handover = None
+
+    def check_password(self, identity: Identity, password: str) -> None:
         """Check the password again, since someone else has used the screen after the sign-in."""
         try:
             self._check_password(identity.id, password)
         except NotSignedInError:
             raise ForbiddenError(say("wrong_password", "wrong password")) from None
+        if live := self._sessions.get(identity.key):
+            live.attended_at = self._now()
 
     def sign_out(self, identity: Identity) -> None:
-        self._sessions.pop(identity.key, None)
+        if (live := self._sessions.pop(identity.key, None)) and live.handover:
+            live.handover.end_enrollment()
 
-    def identify(self, token: str, *, is_activity: bool) -> Identity:
+    def identify(
+        self, token: str, *, is_activity: bool, may_be_handed_over: bool = False
+    ) -> Identity:
         """Whose session or token this is. It reads the database, so a removal holds at once."""
         key = digest(token)
         live = self._sessions.get(key)
@@ -102,13 +133,21 @@ class Sessions:
             secret_hash = self._site.state.facts.get(facts.SETUP_CODE)
         else:
             raise NotSignedInError(say("sign_in_first", "sign in first"))
-        if live:
-            if secret_hash != live.secret_hash or self._now() - live.active_at > identity.idle_s:
-                self.sign_out(identity)
-                raise NotSignedInError(say("signed_out", "signed out: sign in again"))
-            if is_activity:
-                live.active_at = self._now()
-        return identity
+        if live is None:
+            return identity
+        if secret_hash != live.secret_hash or self._has_lapsed(live):
+            self.sign_out(identity)
+            raise NotSignedInError(say("signed_out", "signed out: sign in again"))
+        if (handover := live.handover) and not may_be_handed_over:
+            raise ForbiddenError(HANDED_OVER)
+        if is_activity:
+            live.active_at = self._now()
+        return replace(identity, handover=handover)
+
+    def _has_lapsed(self, session: _Session) -> bool:
+        now = self._now()
+        is_deserted = session.handover is not None and now - session.attended_at > HANDED_OVER_S
+        return is_deserted or now - session.active_at > self._idle_s(session)
 
     def _check_password(self, typed_id: str, password: str) -> tuple[Person | None, str]:
         try:

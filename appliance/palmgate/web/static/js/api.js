@@ -3,7 +3,7 @@
 
 import { sentence, t } from "./text.js";
 
-export const session = { token: null, onLapse: null };
+export const session = { token: null, isHandedOver: false, onLapse: null, onMissedHandover: null };
 
 // These end an action without a word: the session is over, or the admin answered no.
 export class Dropped extends Error {}
@@ -15,6 +15,7 @@ export async function request(method, path, { query = {}, body, raw, timeoutMs }
   const isFile = body instanceof Blob;
   const headers = body && !isFile ? { "Content-Type": "application/json" } : {};
   if (session.token) headers.Authorization = `Bearer ${session.token}`;
+  const wasHandedOver = session.isHandedOver;
   let response;
   try {
     response = await fetch(given.length ? `${path}?${new URLSearchParams(given)}` : path, {
@@ -33,6 +34,10 @@ export async function request(method, path, { query = {}, body, raw, timeoutMs }
   if (!response.ok) {
     const answer = await response.json().catch(() => ({}));
     const { error, message = error ?? t("problem.unexpected"), code, field } = answer;
+    if (code === "handed_over" && !wasHandedOver && !session.isHandedOver) {
+      session.onMissedHandover?.();
+      throw new Lapsed();
+    }
     throw Object.assign(new Error(sentence(message)), { status: response.status, code, field, answer });
   }
   return raw ? response.blob() : response.json();

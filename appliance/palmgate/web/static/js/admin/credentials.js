@@ -21,7 +21,7 @@ export function showNoHand(person) {
   return person.no_hand_until === FOR_GOOD ? t("for_good") : t("until", { time: showDay(person.no_hand_until) });
 }
 
-function askPin(title, hint, save) {
+export function askPin(title, hint, save) {
   function submit(pin) {
     if (!/^\d{4,12}$/.test(pin)) throw new Error(t("pin.note"));
   }

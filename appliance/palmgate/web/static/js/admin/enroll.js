@@ -1,26 +1,28 @@
 // Details, consent, placements, a test, the admin's password, and then the other hand or a PIN.
-// While hands are placed the screen is in anyone's reach, so only that password leads on from there.
+// From the consent on, the screen is in anyone's reach: each way out takes that password, or signs out.
 
-import { admin, pause } from "../api.js";
-import { ask, choose, confirmingIfAsked, insist } from "../dialogs.js";
+import { admin, pause, session } from "../api.js";
+import { ask, choose, confirmingIfAsked, insist, tell } from "../dialogs.js";
 import { button, el, present } from "../dom.js";
 import { form } from "../form.js";
 import { coaching, kiosk, platformView } from "../platform.js";
-import { site } from "../site.js";
 import { play } from "../sounds.js";
 import { sentence, t, translated } from "../text.js";
-import { changePin } from "./credentials.js";
-import { groupOptions } from "./rights.js";
+import { askPin } from "./credentials.js";
+import { groupOptions, showGroups } from "./rights.js";
+import { handOver, takeBack } from "./session.js";
 import { page, primary, signOut } from "./shell.js";
 
 const WATCH_MS = 200;
 
 const consentText = async () => (await admin("GET", "settings"))["privacy.consent_text"];
-const chooseGroup = async (current) => choose(t("group"), [["", t("no_group")], ...(await groupOptions())], null, current ?? "");
+const chooseGroup = async (current) => choose(t("group"), [["", t("enroll.default_group")], ...(await groupOptions())], null, current ?? "");
 
-function start({ id, agreed_to, is_new = false, name, group, guardian, side }, query) {
-  const details = is_new && { name: name || null, group: group || null };
-  return admin("POST", "enrollment", { query, body: { id, agreed_to, is_new, side, guardian: guardian || null, ...details } });
+const askPassword = async (hint, submit) => (await ask(t("password"), { kind: "password", hint, submit })) !== null;
+
+// The `subject` is who is enrolled, with the name and group that they are to be given, if any.
+function start({ subject, agreed_to, guardian, side }, query) {
+  return admin("POST", "enrollment", { query, body: { ...subject, agreed_to, side, guardian: guardian || undefined } });
 }
 
 async function find(id) {
@@ -36,79 +38,110 @@ export function enrollSomeoneNew(back, typed = {}) {
   const fields = [
     { name: "id", label: t("id"), kind: "id", required: true },
     { name: "name", label: t("name"), kind: "name" },
-    { name: "group", label: t("group"), none: t("no_group"), question: chooseGroup },
+    { name: "group", label: t("group"), none: t("enroll.default_group"), question: chooseGroup },
   ];
   const { nodes, sending } = form(fields, typed);
 
   // Whatever is wrong with the details shows now, before the person has read and agreed.
   async function next() {
+    const entered = { id: typed.id, is_new: true, name: typed.name?.trim() || undefined, group: typed.group || undefined };
     const known = await find(typed.id);
-    if (known) await insist(t("enroll.known"), t("enroll.known.note", known), t("enroll.known.yes"), "primary");
-    const person = known ?? { ...typed, is_new: true };
-    const agreed_to = await consentText();
-    await confirmingIfAsked(t("enroll.unlisted"), t("enroll.anyway"), (confirm) => start({ ...person, agreed_to }, { confirm, dry_run: true }));
-    askConsent({ ...person, agreed_to }, back, () => enrollSomeoneNew(back, typed));
+    const subject = known ? await agreeOnKnown(known, entered) : entered;
+    const person = { subject, name: subject.name ?? known?.name ?? subject.id, guardian: known?.guardian, agreed_to: await consentText() };
+    await confirmingIfAsked(t("enroll.unlisted"), t("enroll.anyway"), (confirm) => start(person, { confirm, dry_run: true }));
+    await handOver(subject);
+    askConsent(person, back, () => enrollSomeoneNew(back, typed));
   }
   page(t("enroll"), { back, body: nodes, footer: primary(t("next"), sending(next)) });
 }
 
-export async function enrollHand(person, back) {
-  askConsent({ ...person, agreed_to: await consentText() }, back, back);
+// Says what becomes of the form's name and group. Another name hints at a mistyped ID, so it renames nobody.
+async function agreeOnKnown(known, { name, group }) {
+  const isNameless = known.name === known.id && !known.hands.length;
+  const isOtherName = name && name !== known.name;
+  const isOtherGroup = group && !(known.groups.length === 1 && known.groups[0] === group);
+  const notes = [
+    t("enroll.known.note", known),
+    isOtherName && (isNameless ? t("enroll.known.named", { name }) : t("enroll.known.name_stays", known)),
+    isOtherGroup && t("enroll.known.group", { group, groups: showGroups(known.groups) }),
+  ];
+  await insist(t("enroll.known"), notes.filter(Boolean).map((note) => el("p", {}, note)), t("enroll.known.yes"), "primary");
+  return { id: known.id, is_new: false, name: isNameless ? name : undefined, group: isOtherGroup ? group : undefined };
+}
+
+export async function enrollHand({ id, name, guardian }, back) {
+  const person = { subject: { id, is_new: false }, name, guardian, agreed_to: await consentText() };
+  await handOver(person.subject);
+  askConsent(person, back, back);
 }
 
 function askConsent(person, back, stepBack) {
-  const { guardian, agreed_to } = person;
-  const name = person.name || person.id;
+  const { name, guardian, agreed_to } = person;
   async function nameGuardian() {
     const typed = await ask(t("consent.guardian"), { kind: "name", value: guardian, hint: t("consent.guardian.note") });
     if (typed !== null) askConsent({ ...person, guardian: typed.trim() }, back, stepBack);
   }
   page(t("consent"), {
-    back: stepBack,
+    back: async () => (await askPassword(t("enroll.back.hint"), takeBack)) && stepBack(),
     actions: button(t("consent.guardian"), nameGuardian),
     body: [
       el("p", { class: "soft" }, t(guardian ? "consent.for_guardian" : "consent.for", { name, guardian })),
       el("p", { class: "quote" }, agreed_to),
     ],
-    footer: [button(t("consent.no"), back), primary(t("consent.yes"), () => collect(person, back))],
+    footer: [button(t("consent.no"), signOut), primary(t("consent.yes"), () => collect(person, back))],
   });
 }
 
-async function collect(person, back) {
-  const { id, name, side } = person;
-  await start(person, { confirm: true });
-  const [platform, words, buttons] = [platformView(), el("div", { role: "status" }), el("div", { class: "buttons" })];
-  page(t("enroll.for", { name: name || id }), { body: el("div", { class: "stage" }, platform.frame, words), footer: buttons });
+async function choosePin() {
+  let needsPassword = false;
+  const send = (pin, password) => admin("PUT", "enrollment/pin", { body: { pin, password } });
+  function sendAsFirst(pin) {
+    return send(pin).catch((error) => {
+      needsPassword = error.code === "pin_needs_password";
+      if (!needsPassword) throw error;
+    });
+  }
+  const pin = await askPin(t("pin"), t("pin.note"), sendAsFirst);
+  if (pin === null) return;
+  if (needsPassword && !(await askPassword(t("enroll.pin.hint"), (password) => send(pin, password)))) return;
+  await tell(t("pin"), t("enroll.pin.done"));
+}
 
-  const withPassword = (hint, path, body) =>
-    ask(t("password"), { kind: "password", hint, submit: (password) => admin("POST", path, { body: { ...body, password } }) });
+async function collect(person, back) {
+  const { subject, name, side } = person;
+  await start(person, { confirm: true });
+  let takingBack, isElsewhere;
+  const toAdmin = async () => (await askPassword(t("enroll.back.hint"), (password) => (takingBack = takeBack(password)))) && back();
+  const [platform, words, buttons] = [platformView(), el("div", { role: "status" }), el("div", { class: "buttons" })];
+  page(t("enroll.for", { name }), {
+    actions: button(t("enroll.back"), toAdmin),
+    body: el("div", { class: "stage" }, platform.frame, words),
+    footer: buttons,
+  });
 
   function save({ side, replaces }) {
-    const about = { name: name || id, hand: translated("hand", side) };
-    return withPassword(t(replaces ? "enroll.replace.hint" : "enroll.save.hint", about), "enrollment/confirm", { replace: replaces });
-  }
-
-  async function leave() {
-    await admin("DELETE", "enrollment");
-    signOut();
+    const hint = t(replaces ? "enroll.replace.hint" : "enroll.save.hint", { name, hand: translated("hand", side) });
+    return askPassword(hint, async (password) => {
+      const saved = await admin("POST", "enrollment/confirm", { body: { replace: replaces, password } });
+      isElsewhere = !saved.is_known_here;
+    });
   }
 
   function buttonsFor(view) {
     const { stage, wanted, struggling } = view;
     if (stage === "done") {
-      const other = { ...person, is_new: false, side: view.side === "left" ? "right" : "left" };
-      return [!side && button(t("enroll.other_hand"), () => collect(other, back)), button(t("set_pin"), () => changePin({ id }, false)), primary(t("finish"), back)];
+      const other = { ...person, subject: { id: subject.id, is_new: false }, side: view.side === "left" ? "right" : "left" };
+      return [!side && button(t("enroll.other_hand"), () => collect(other, back)), button(t("set_pin"), choosePin), primary(t("finish"), signOut)];
     }
-    const toMenu = async () => (await withPassword(t("enroll.back.hint"), "session/confirm")) !== null && back();
     return [
       (struggling || stage === "failed") && button(t("enroll.restart"), () => collect(person, back)),
       stage === "testing" && wanted < 5 && button(t("enroll.another"), () => admin("POST", "enrollment/another")),
-      button(t("cancel"), leave),
-      stage === "confirming" ? primary(t("save"), () => save(view)) : button(t("enroll.back"), toMenu),
+      button(t("cancel"), signOut),
+      stage === "confirming" && primary(t("save"), () => save(view)),
     ];
   }
 
-  let [tries, drawn, offered, isElsewhere] = [0];
+  let [tries, drawn, offered] = [0];
   try {
     while (words.isConnected) {
       const view = await admin("GET", "enrollment");
@@ -116,21 +149,19 @@ async function collect(person, back) {
         tries = view.tries;
         if (kiosk.state?.sounds) play(view.feedback === "good" ? "good" : "warn");
       }
-      // A door of a hub is told only of those who may use it.
-      if (view.stage === "done" && site.has_hub) isElsewhere ??= !(await find(id));
       platform.update({ confirming: "good", done: "good", failed: "bad" }[view.stage]);
-      const [wording, offer] = [JSON.stringify([view, coaching()]), [view.stage, view.wanted, view.struggling].join()];
+      const [wording, offer] = [JSON.stringify([view, coaching(), isElsewhere]), [view.stage, view.wanted, view.struggling].join()];
       if (wording !== drawn) words.replaceChildren(...describe(view, isElsewhere));
       if (offer !== offered) buttons.replaceChildren(...present(buttonsFor(view)));
       [drawn, offered] = [wording, offer];
       await pause(WATCH_MS);
     }
   } catch (error) {
-    if (!words.isConnected) return;
+    await takingBack?.catch(() => {}); // which ends the enrollment, perhaps before its own answer is here
+    if (!words.isConnected || !session.isHandedOver) return;
     signOut();
     throw error;
   }
-  if (!document.querySelector("#admin .picture")) await admin("DELETE", "enrollment");
 }
 
 function describe(view, isElsewhere) {

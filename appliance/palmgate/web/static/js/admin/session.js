@@ -1,4 +1,4 @@
-// Who is signed in, and the idle timer that signs them out after a warning.
+// Who is signed in, whether they have handed the screen over, and the idle timer that signs them out after a warning.
 
 import { admin, session } from "../api.js";
 import { closeDialogs } from "../dialogs.js";
@@ -31,8 +31,25 @@ export function signOut() {
   endSession();
 }
 
+// From here on, the daemon refuses all but this person's enrollment.
+export async function handOver(subject) {
+  session.isHandedOver = true; // already, since the page that is leaving may still refresh itself
+  try {
+    await admin("POST", "enrollment/handover", { body: subject });
+  } catch (error) {
+    session.isHandedOver = error.code === "handed_over";
+    throw error;
+  }
+}
+
+export async function takeBack(password) {
+  await admin("POST", "session/confirm", { body: { password } });
+  session.isHandedOver = false;
+}
+
 function endSession() {
   if (!session.token) return;
+  session.isHandedOver = false;
   session.token = me.role = atStake.note = null;
   drafts.clear();
   clearInterval(ticker);
@@ -40,6 +57,7 @@ function endSession() {
   afterSignOut();
 }
 session.onLapse = endSession;
+session.onMissedHandover = signOut;
 
 // The daemon keeps the real timer, and hears of touches every so often.
 export function stayAwake() {
