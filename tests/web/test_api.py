@@ -104,7 +104,8 @@ def test_an_enroller_cannot_touch_an_admin_and_the_last_admin_stays(state, start
         ("PUT", "/person/pin", {"pin": "1111"}),
         ("POST", "/enrollment", {"id": " 007", "is_new": False, "agreed_to": consent}),
     ]:
-        assert enroller(method, path, params={"id": "007 "}, json=body).status_code == 403
+        query = {} if path == "/enrollment" else {"id": "007 "}
+        assert enroller(method, path, params=query, json=body).status_code == 403
     assert (
         enroller("PATCH", "/person", params={"id": "7"}, json={"role": "admin"}).status_code == 422
     )

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from palmgate.web.app import hub_app, remote_app
 from support import BOB, frame, palmgate, png
-from web.routes import every_route
+from web.guards.routes import every_route
 from web.screens import PASSWORD
 from web.test_api import Client
 

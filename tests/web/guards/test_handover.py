@@ -7,7 +7,7 @@ from palmgate.service.hands.handover import Subject
 from palmgate.service.kiosk.lockouts import SiteLockouts
 from palmgate.service.people.sessions import Sessions
 from support import BOB, CAROL, frame
-from web.routes import every_route
+from web.guards.routes import every_route
 from web.screens import PASSWORD, as_admin
 from web.test_api import PUBLIC, Client
 
