@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from palmgate.access.policy import DoorIdentity, refusal
+from palmgate.access.policy import DoorIdentity, refusals
 from palmgate.service.hub.doors import list_doors
 from palmgate.service.kiosk.entrance import Entrance
 from palmgate.service.people.people import list_people
@@ -58,7 +58,7 @@ class Kiosk:
         return {
             person_id
             for person_id, entrant in self._entrants.items()
-            if refusal(entrant.rights, now, with_hand=with_hand) is None
+            if not refusals(entrant, now, with_hand=with_hand)
         }
 
     def card_holder(self, card):
@@ -77,6 +77,9 @@ class Kiosk:
 
     def pin_kind(self, person_id, pin):
         entrant, secrets = self._entrants[person_id], self._site.state.secrets
-        hashes = {"usual": entrant.pin_hash, "duress": entrant.duress_hash}
-        fitting = (kind for kind, each in hashes.items() if each and secrets.matches(each, pin))
+        kinds = {"pin": "usual", "duress_pin": "duress"}
+        hashes = {
+            kinds[each.kind]: each.value for each in entrant.credentials if each.kind in kinds
+        }
+        fitting = (kind for kind, each in hashes.items() if secrets.matches(each, pin))
         return next(fitting, "wrong")

@@ -77,7 +77,9 @@ def _parse_strictly(command: Any, context: Any, args: list[str]) -> Any:
     given = command.make_parser(context).parse_args(list(args))[2]
     for option in given:
         if given.count(option) > 1 and not getattr(option, "multiple", False):
-            raise PalmgateError(f"give {' or '.join(option.opts + option.secondary_opts)} only once")
+            raise PalmgateError(
+                f"give {' or '.join(option.opts + option.secondary_opts)} only once"
+            )
     return type(command).parse_args(command, context, args)
 
 

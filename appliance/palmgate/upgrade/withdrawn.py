@@ -39,7 +39,11 @@ def carry_over(failed: Path, first_ledger: Path, old: Path) -> Carried:
         if news and _first_line(old / LEDGER) == _first_line(failed / LEDGER):
             write_private(old / LEDGER, (failed / LEDGER).read_bytes())
             news = []
-        removed = {subject for subject, key, _, value, _ in news or () if key == "removed" and value != "false"}
+        removed = {
+            subject
+            for subject, key, _, value, _ in news or ()
+            if key == "removed" and value != "false"
+        }
         removed |= {mark.suffix[1:] for mark in failed.glob("held-removal.*")}
         for subject, key, _, value, taken_by in news or ():
             kind, _, name = key.partition(" ")
@@ -72,7 +76,9 @@ def _news(first: Path, last: Path) -> list[Any] | None:
         news = [json.loads(line.partition(b" ")[2]) for line in after if line not in known]
     except (OSError, ValueError):
         return None
-    is_readable = after[:1] == before[:1] and all(isinstance(each, list) and len(each) == 5 for each in news)
+    is_readable = after[:1] == before[:1] and all(
+        isinstance(each, list) and len(each) == 5 for each in news
+    )
     return news if is_readable else None
 
 

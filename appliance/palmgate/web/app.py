@@ -37,6 +37,7 @@ STATIC = Path(__file__).with_name("static")
 ADMIN_PREFIX = "/api/admin"
 _BODY_LIMITS = {
     f"{ADMIN_PREFIX}/import": MAX_TABLE_BYTES,
+    f"{ADMIN_PREFIX}/people": 4_000_000,  # everyone's IDs
     f"{ADMIN_PREFIX}/upgrade/package": upgrade.MAX_PACKAGE_BYTES,
     **dict.fromkeys(("/sim/place", "/sim/view"), 64_000_000),
 }

@@ -134,7 +134,8 @@ def _consequences(
         yield "They are in no group, so no door opens for them."
     for each in person.memberships if names_groups else ():
         if each.given_by == BY_DEFAULT:
-            yield f"They are {'also ' * (len(person.groups) > 1)}in the default group, {each.group}."
+            also = "also " * (len(person.groups) > 1)
+            yield f"They are {also}in the default group, {each.group}."
 
 
 @people_app.command()

@@ -1,6 +1,5 @@
 """Roles and API tokens."""
 
-
 from fastapi import APIRouter
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 

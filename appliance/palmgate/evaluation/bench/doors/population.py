@@ -5,9 +5,7 @@ from pathlib import Path
 
 from palmgate.access.rights import Credential, Kind
 from palmgate.evaluation.bench.filler import fill
-from palmgate.access.rights import Credential, Kind
 from palmgate.evaluation.local_site import demo_site
-from palmgate.access.rights import Credential, Kind
 from palmgate.progress import Progress
 
 PIN = "1234"
