@@ -1,5 +1,6 @@
 """Every call that the comparison makes into the present code."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -10,12 +11,25 @@ from palmgate.service.people.people import list_people
 from palmgate.settings import SETTINGS_FILE, load_settings
 from support import FakeClock, open_site, palmgate, simulated_door
 
+# These releases kept no record of what these people lost, and gave it back without a word.
+# A restore in place now names them, and needs a yes.
+UNRECORDED = {
+    "0.1.0-kiosk": {
+        f"later-{each}"
+        for each in ("demoted", "needs-hand", "no-card", "no-group", "other-card", "other-pin")
+    },
+    "0.2.0-door": {"later-fewer-doors", "later-store-only"},
+}
+
 
 class Kiosk:
     @staticmethod
     def restore(folder, backup, passphrase):
         secret = {"PALMGATE_PASSPHRASE": passphrase}
         result = palmgate("--state", folder, "restore", backup, env=secret)
+        if result.returncode and (expected := UNRECORDED.get(backup.stem)):
+            assert set(re.findall(r"later-[\w-]+", result.stderr)) == expected
+            result = palmgate("--state", folder, "restore", backup, "--yes", env=secret)
         assert result.returncode == 0, result.stderr
 
     def __init__(self, folder):

@@ -133,6 +133,11 @@ class Facts:
         found = self._database.read("SELECT value FROM facts WHERE name = ?", fact.name)
         return fact.load(found[0][0]) if found and found[0][0] else None
 
+    def pending(self, fact: Fact[Value]) -> Value | None:
+        """Its value within the transaction that this thread has open."""
+        found = self._database.execute("SELECT value FROM facts WHERE name = ?", fact.name)
+        return fact.load(found[0][0]) if found and found[0][0] else None
+
     def set(self, fact: Fact[Value], value: Value | None) -> None:
         """Set the fact, within any transaction that this thread has open."""
         self._database.execute(

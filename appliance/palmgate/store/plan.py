@@ -75,23 +75,16 @@ class Change(Records):
 
 
 def read_rules(database: Database) -> Rules:
-    run = database.execute
-    stored = dict(
-        run(
-            "SELECT name, value FROM facts WHERE name IN (?, ?) AND value != ''",
-            *(facts.THIS_DOOR.name, facts.DEFAULT_GROUP.name),
-        )
-    )
+    run, stored = database.execute, facts.Facts(database)
     rows = run("SELECT name, for_everyone FROM doors ORDER BY invited_at, rowid")
     doors = {name: bool(for_everyone) for name, for_everyone in rows}
-    if own := stored.get(facts.THIS_DOOR.name):
-        door = facts.THIS_DOOR.load(own)
+    if door := stored.pending(facts.THIS_DOOR):
         doors[door.name] = door.for_everyone
     return Rules(
         groups_by_name(run),
         {date.fromisoformat(day): name for day, name in run("SELECT day, name FROM holidays")},
         doors,
-        stored.get(facts.DEFAULT_GROUP.name),
+        stored.pending(facts.DEFAULT_GROUP),
         {digest for (digest,) in run("SELECT digest FROM tokens")},
     )
 

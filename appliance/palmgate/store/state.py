@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -206,9 +207,11 @@ class State:
 
     def _begin_ledger(self, *, with_people: bool) -> None:
         """What an earlier release did not record may have been taken away, so it is entered."""
-        first = list(noting.of_rules(noting.NO_RULES, read_rules(self.database), ""))
+        rules = read_rules(self.database)
+        first = list(noting.of_rules(noting.NO_RULES, rules, ""))
         for person in self.roster.everyone() if with_people else ():
             first += noting.of_limits(person)
+        first.append(Entry(RULES, released.IN_NO_GROUP, 0, json.dumps(rules.default_group)))
         if membership := self.facts.get(MEMBERSHIP):
             first.append(noting.of_hub(membership.servers[0]))
         self.ledger.note(first)

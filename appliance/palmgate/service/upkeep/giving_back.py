@@ -14,8 +14,10 @@ from palmgate.access.comparing import (
     gains_of_person,
     gains_of_rules,
 )
+from palmgate.access.rights import BY_DEFAULT
 from palmgate.errors import PalmgateError, UnconfirmedError
 from palmgate.phrases import say
+from palmgate.service.people.groups import Groups
 from palmgate.service.upkeep import strict_settings
 from palmgate.service.upkeep.ledger_copies import copy_in
 from palmgate.settings import SETTINGS_FILE, load_settings
@@ -96,7 +98,9 @@ def withdraw_again(
         )
         lockdowns = [each for each in entries.latest(found.entries) if each.kind == entries.HOLD]
         found.entries += ledger.numbered([undone, *lockdowns], after=found.entries)
-    older.facts.set(facts.LEDGER_BEGUN, True)
+    if not older.facts.get(facts.LEDGER_BEGUN):
+        older.facts.set(facts.LEDGER_BEGUN, True)
+        _name_default_alike(older, change, entries.latest(found.entries))
     news = ledger.take_in(found.entries)
     ledger.drop_undone()
     imposed = [each for each in news if not (wishes.keep_tokens and each.kind == entries.TOKEN)]
@@ -139,6 +143,22 @@ def _elsewhere(folder: Path, older: State, places: Sequence[Path]) -> Findings:
     return found
 
 
+def _name_default_alike(older: State, change: Change, known: Sequence[Entry]) -> None:
+    """A copy from before 0.3.0 has just got a default group, perhaps under a name taken since."""
+    names = (json.loads(each.value) for each in known if each[:2] == (RULES, released.IN_NO_GROUP))
+    name = next(names, own := older.facts.get(facts.DEFAULT_GROUP))
+    if own and name and not Groups(change).lookup(name):
+        Groups(change).add(name)
+        moved = [(each, each.copy()) for each in older.roster.members_of(own)]
+        for _, person in moved:
+            person.memberships = tuple(
+                replace(each, group=name) if each.given_by == BY_DEFAULT else each
+                for each in person.memberships
+            )
+        older.roster.store([], moved)
+        older.facts.set(facts.DEFAULT_GROUP, name)
+
+
 def _present_settings(folder: Path) -> list[Entry]:
     with suppress(PalmgateError):
         return strict_settings.entries_of(load_settings(folder / SETTINGS_FILE))
@@ -176,7 +196,9 @@ def _gains(present: Present, older: State) -> Iterator[Gain]:
     for each in older.roster.everyone():
         if each.uuid not in removed:
             yield from gains_of_person(each.uuid, each.id, present.people.get(each.uuid), each)
-    # A door that the site no longer has admits nobody.
+    # A door that the site no longer has admits nobody, and nor does a group without members.
+    in_use = older.roster.group_sizes()
+    groups = {name: each for name, each in rules.groups.items() if name in in_use}
     doors = {name: each for name, each in rules.doors.items() if name in present.rules.doors}
-    yield from gains_of_rules(present.rules, replace(rules, doors=doors))
-    yield from gains_by_holidays(present.rules, rules, older.roster.group_sizes(), ())
+    yield from gains_of_rules(present.rules, replace(rules, doors=doors, groups=groups))
+    yield from gains_by_holidays(present.rules, rules, in_use, ())

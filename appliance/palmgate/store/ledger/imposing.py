@@ -56,7 +56,7 @@ class Imposer:
             if name in news:
                 yield from self._limit(person, name, _loaded(news[name]))
         if IN_NO_GROUP in news and "memberships" not in news:
-            default = self._facts.get(facts.DEFAULT_GROUP)
+            default = self._facts.pending(facts.DEFAULT_GROUP)
             own = (Membership(default, BY_DEFAULT),) if default else ()
             yield from self._limit(person, "memberships", own)
         taken = [each for each in news.values() if each.value == TRUE]
@@ -105,9 +105,9 @@ class Imposer:
     def _on_rules(self, entry: Entry) -> str | None:
         name, value = entry.name, json.loads(entry.value)
         match entry.kind:
-            case entries.GROUP:
+            case entries.GROUP if value:  # one that was removed is harmless: it has no members
                 return self._on_group(name, _grants(entry))
-            case entries.DEFAULT_GROUP if value != self._facts.get(facts.DEFAULT_GROUP):
+            case entries.DEFAULT_GROUP if value != self._facts.pending(facts.DEFAULT_GROUP):
                 self._facts.set(facts.DEFAULT_GROUP, value if self._make_group(value) else None)
                 return say("default_group_kept", "the default group: the present one")
             case entries.HOLIDAY:
@@ -134,6 +134,9 @@ class Imposer:
         if name is None:
             return False
         if self._session.get(Group, name) is None:
+            for group in self._change.groups():
+                if group.name.casefold() == name.casefold():  # which was removed to make way
+                    self._change.delete(group)
             grants = _grants(self._groups.get(name))
             self._change.add(Group(name=name, doors=_doors(grants), offline=grants.offline))
         return True
@@ -152,7 +155,7 @@ class Imposer:
         doors = self._session.scalars(select(HubDoor).filter_by(name=name, for_everyone=True)).all()
         for door in doors:
             door.for_everyone = False
-        if is_ours := self._facts.get(facts.THIS_DOOR) == DoorIdentity(name, for_everyone=True):
+        if is_ours := self._facts.pending(facts.THIS_DOOR) == DoorIdentity(name, for_everyone=True):
             self._facts.set(facts.THIS_DOOR, DoorIdentity(name, for_everyone=False))
         words = say("door_for_groups", "door {name} is only for the groups that name it", name=name)
         return words if doors or is_ours else None
