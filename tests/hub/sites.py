@@ -76,7 +76,7 @@ class Hub(Server):
     def add_door(self, name, *, everyone=True, folder=None, clock=None):
         door = Door(folder or self.folder.with_name(f"door {len(self.doors)}"), clock)
         with closing(open_site(door.folder, clock)) as site:
-            join(site, doors.invite(self.site, name, everyone, "test"), "test")
+            join(site, doors.invite(self.site, name, everyone, "test").invitation, "test")
         self.doors.append(door)
         door.start()
         self.settle(door)

@@ -30,6 +30,8 @@ class Kiosk:
         if result.returncode and (expected := UNRECORDED.get(backup.stem)):
             assert set(re.findall(r"later-[\w-]+", result.stderr)) == expected
             result = palmgate("--state", folder, "restore", backup, "--yes", env=secret)
+            if backup.stem == "0.1.0-kiosk":  # whose record also lost a holiday that now stays
+                result = palmgate("--state", folder, "holidays", "remove", "2027-03-24", "--yes")
         assert result.returncode == 0, result.stderr
 
     def __init__(self, folder):

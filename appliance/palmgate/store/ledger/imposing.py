@@ -64,7 +64,7 @@ class Imposer:
             if each.kind == entries.SUSPENDED and each.name not in person.suspensions:
                 person.suspensions = with_suspension(person.suspensions, each.name)
                 yield SUSPENDED
-        yield from self._withdraw_secrets(person, {each.key for each in taken})
+        yield from self._withdraw_secrets(person, {each.key: each for each in taken})
         for hand in list(person.hands):
             last = news.get(f"{entries.DISCARDED} {hand.side}")
             is_earlier = last and hand.enrolled_at < datetime.fromisoformat(json.loads(last.value))
@@ -84,12 +84,13 @@ class Imposer:
         setattr(person, name, value)
         yield described(name, value)
 
-    def _withdraw_secrets(self, person: Person, keys: set[str]) -> Iterator[str]:
+    def _withdraw_secrets(self, person: Person, taken: Mapping[str, Entry]) -> Iterator[str]:
         def is_withdrawn(value: str | None) -> bool:
-            hashed = self._ledger.hashed
-            return value is not None and not keys.isdisjoint(
-                [secret_key(value, hashed), f"{entries.WITHDRAWN} {hashed(value)}"]
-            )
+            if value is None:
+                return False
+            # 0.2.0 hashed a secret together with its kiosk's code, and did not say who took it.
+            entry = taken.get(secret_key(value, hashed := self._ledger.hashed))
+            return bool(entry and entry.taken_by) or f"{entries.WITHDRAWN} {hashed(value)}" in taken
 
         old = [each for each in person.credentials if is_withdrawn(each.value)]
         person.credentials = tuple(each for each in person.credentials if each not in old)
