@@ -16,6 +16,7 @@ import httpx
 import numpy as np
 
 import forked
+from palmgate.access.rights import Credential, Kind
 from palmgate.recognition.pipeline import acquire
 from palmgate.service.hands.enrollment import Enrollee, enroll
 from palmgate.service.kiosk.scanner import Reading, lit_hand
@@ -133,6 +134,12 @@ def configure(site, /, **sections):
 
 def set_hours(site, group, hours, **more):
     groups.set_group(site, group, groups.GroupChange(hours=hours, **more), "test")
+
+
+def store_card(site, person_id, text):
+    """Without checking it, as the first release did."""
+    with site.state.records() as records:
+        records.find_person(person_id).credentials = (Credential(Kind.CARD, text, "admin"),)
 
 
 def logged(site, event):

@@ -5,7 +5,8 @@ import pytest
 
 from palmgate.access.clock import ClockMemory, ClockReading, Moment, judge_clock
 from palmgate.access.lockout import MAX_SUBJECTS, Limit, Lockouts
-from palmgate.access.policy import Circumstances, Grants, Rights, refusal
+from palmgate.access.policy import Circumstances, Grants, refusals
+from palmgate.access.rights import Membership, Rights
 from palmgate.access.schedule import ScheduleError, Window
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -13,10 +14,11 @@ BERLIN = ZoneInfo("Europe/Berlin")
 
 def judged(utc, holidays=(), with_hand=True, **rights):
     at = datetime.fromisoformat(f"{utc}Z")
-    now = Circumstances(Moment(at, True, at, at), BERLIN, holidays)
-    if "hours" in rights:
-        rights["grants"] = [Grants({"*": rights.pop("hours")})]
-    return refusal(Rights(**rights), now, with_hand=with_hand)
+    groups = {"Theirs": Grants({"*": rights.pop("hours", ())})}
+    now = Circumstances(Moment(at, True, at, at), BERLIN, groups, holidays)
+    suspensions = ("admin",) * rights.pop("suspended", False)
+    person = Rights(**rights, suspensions=suspensions, memberships=(Membership("Theirs", "test"),))
+    return next(iter(refusals(person, now, with_hand=with_hand)), None)
 
 
 @pytest.mark.parametrize(
@@ -105,3 +107,28 @@ def test_a_flood_of_made_up_subjects_is_bounded_and_frees_nobody():
         lockouts.fail(str(number), Limit(5, 900, 300), 1)
     assert len(lockouts.saved(2)) == MAX_SUBJECTS
     assert lockouts.seconds_left("real", 2)
+
+
+def test_a_refusal_gives_every_reason_and_none_that_another_membership_mends():
+    at = datetime(2027, 1, 4, 12, tzinfo=UTC)
+    groups = {"Night": Grants({"*": ["mon 22:00-06:00"]}), "Any": Grants({"*": []})}
+    now = Circumstances(Moment(at, True, at, at), BERLIN, groups, lockdown=True)
+    over = Membership("Any", "test", valid_until=date(2020, 1, 1))
+    person = Rights(suspensions=("admin",), uses=1, used=1, memberships=(over,))
+    assert refusals(person, now, with_hand=False) == [
+        "lockdown",
+        "suspended",
+        "expired",
+        "used_up",
+        "hand_required",
+    ]
+    for memberships, reasons in (
+        ((), ["not_this_door"]),
+        ((Membership("Gone", "test"),), ["not_this_door"]),
+        ((over, Membership("Night", "test")), ["outside_hours"]),
+        ((over, Membership("Night", "test"), Membership("Any", "test")), []),
+    ):
+        assert refusals(Rights(memberships=memberships), now, with_hand=True) == [
+            "lockdown",
+            *reasons,
+        ]

@@ -87,7 +87,7 @@ def test_a_site_runs_on_a_cluster_and_outlasts_its_hub_or_a_server(cluster, tmp_
         assert hub.server.broker.pid is None
         for number in "123":
             hub.put(number, card=f"1:{number}")
-        invitation = doors.invite(hub.site, "front", True, "test")
+        invitation = doors.invite(hub.site, "front", True, "test").invitation
         cluster.take_users(hub)
         hub.doors.append(door := Door(tmp_path / "door"))
         with closing(open_site(door.folder)) as site:

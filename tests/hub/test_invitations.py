@@ -14,7 +14,7 @@ from support import open_site, sql, wait_until
 def test_an_invitation_works_once_and_a_replaced_or_revoked_door_learns_nothing(hub, tmp_path):
     hub.put("1", name="Ada", card="1:1")
     old = hub.add_door("front")
-    invitation = doors.invite(hub.site, "Front", False, "test")
+    invitation = doors.invite(hub.site, "Front", False, "test").invitation
     with closing(open_site(tmp_path / "new")) as site:
         assert join(site, invitation.lower().replace("-", " ").replace("o", "0"), "test") == "front"
     with (
@@ -30,7 +30,7 @@ def test_an_invitation_works_once_and_a_replaced_or_revoked_door_learns_nothing(
 
 def test_an_invitation_expires(hub, tmp_path, monkeypatch):
     monkeypatch.setattr(joining, "PATIENCE_S", 0)
-    invitation = doors.invite(hub.site, "front", True, "test")
+    invitation = doors.invite(hub.site, "front", True, "test").invitation
     hub.stop()
     sql(
         hub.folder,
@@ -46,7 +46,7 @@ def test_an_invitation_expires(hub, tmp_path, monkeypatch):
 
 def test_a_demos_people_never_reach_a_real_door(hub, tmp_path):
     hub.site.state.facts.set(facts.DEMO, "yes")
-    invitation = doors.invite(hub.site, "front", True, "test")
+    invitation = doors.invite(hub.site, "front", True, "test").invitation
     with closing(open_site(tmp_path / "door")) as site:
         with pytest.raises(PalmgateError, match="a demo and a real site"):
             join(site, invitation, "test")

@@ -17,7 +17,7 @@ def provision(state, boot, invitation):
 def test_it_waits_for_the_hub_while_the_door_runs_and_works_once(hub, tmp_path, start_daemon):
     (boot := tmp_path / "boot").mkdir()
     result = boot / "palmgate-setup-result.txt"
-    invitation = doors.invite(hub.site, "back", True, "test")
+    invitation = doors.invite(hub.site, "back", True, "test").invitation
     hub.stop()
     command = provision(first := tmp_path / "first", boot, invitation)
     daemon = start_daemon(first)

@@ -12,7 +12,8 @@ from palmgate.service.hub import clashes, commanding, doors, server
 from palmgate.service.people import people, removal
 from palmgate.service.site.log import check_log
 from palmgate.service.upkeep import restoring
-from palmgate.service.upkeep.restoring import Wishes, restore_backup
+from palmgate.service.upkeep.giving_back import Wishes
+from palmgate.service.upkeep.restoring import restore_backup
 from palmgate.service.uplink.joining import join
 from palmgate.store.audit import Event
 from support import back_up, open_site, sql, wait_until
@@ -143,7 +144,7 @@ def test_a_door_that_the_backup_lacks_comes_back_by_a_new_invitation(hub, tmp_pa
     door.stop()
     restore(hub, backup)
     with closing(open_site(door.folder)) as site:
-        join(site, doors.invite(hub.site, "front", True, "test"), "test")
+        join(site, doors.invite(hub.site, "front", True, "test").invitation, "test")
     door.start()
     hub.settle()
     assert hub.ids() == door.ids() == ["2"]

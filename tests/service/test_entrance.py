@@ -10,7 +10,7 @@ from palmgate.errors import PalmgateError
 from palmgate.service.hands import rebuilding
 from palmgate.service.kiosk.entrance import Entrance
 from palmgate.service.kiosk.open_hours import renew
-from palmgate.service.people import groups, people, removal
+from palmgate.service.people import groups, holidays, people, removal
 from palmgate.service.people.importing import ImportOptions, import_file
 from palmgate.service.site.log import LogFilter, log_records
 from palmgate.service.upkeep import operations
@@ -91,7 +91,8 @@ def test_id_or_card_then_hand(at_door, site, clock):
     configure(site, door={"mode": "id_then_hand"})
     assert at_door.hand(ALICE) == "id_required"
     assert [at_door.id("nobody"), at_door.hand(ALICE)] == ["need_hand", "unknown_id"]
-    assert [at_door.card("1"), at_door.hand(ALICE)] == ["need_hand", "unknown_card"]
+    assert [at_door.card("1"), at_door.hand(ALICE)] == ["need_hand", "id_required"]
+    assert logged(site, "denied")[-2:] == [(None, "unknown_card"), (None, "id_required")]
     assert at_door.id("007") == "need_hand"
     assert at_door.hand(BOB) in ("geometry", "palmprint")
     at_door.id("007")
@@ -105,6 +106,22 @@ def test_id_or_card_then_hand(at_door, site, clock):
     ]
     assert at_door.hand(ALICE) == "id_required"
     assert at_door.door.orders == [5]
+
+
+@pytest.mark.parametrize(
+    ("card", "holder", "reason"), [("1", None, "unknown_card"), ("90-324", "007", "suspended")]
+)
+def test_a_refused_card_is_logged_at_once_and_does_not_spoil_the_next_hand(
+    at_door, site, card, holder, reason
+):
+    configure(site, lockout={"hand_failures": 2})
+    at_door.edit(suspended=True)
+    for count in (1, 2, 3):
+        assert at_door.card(card) == "need_hand"
+        assert logged(site, "denied") == [(holder, reason)] * count
+        assert at_door.hand(BOB) == "7"
+    assert logged(site, "granted") == [("7", "hand")] * 3
+    assert logged(site, "lockout") == []
 
 
 def test_hand_then_pin(at_door, site, clock):
@@ -187,7 +204,7 @@ def test_groups_holidays_and_suspension_hold_at_once(at_door, site):
     set_hours(site, "Staff", ["mon-fri 08:00-18:00"])
     at_door.edit(group="staff")
     assert at_door.hand(ALICE) == "007"
-    groups.add_holiday(site, date(2027, 1, 4), "Inventory", "test")
+    holidays.add_holiday(site, date(2027, 1, 4), "Inventory", "test")
     assert [at_door.hand(ALICE), at_door.hand(BOB)] == ["outside_hours", "7"]
     at_door.edit("7", suspended=True)
     assert at_door.hand(BOB) == "suspended"

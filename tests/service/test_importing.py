@@ -10,7 +10,7 @@ from palmgate.errors import PalmgateError, UnconfirmedError
 from palmgate.service.lists.exporting import COLUMNS, member_rows
 from palmgate.service.people import people, staff
 from palmgate.service.people.importing import ImportOptions, import_file, list_sources
-from support import contents, open_site, set_hours, sql
+from support import contents, open_site, set_hours, sql, store_card
 
 CLEAN = 'id,name,group,card,valid_until\n0042,"Müller, Zoë",Staff,90:123,2027-03-31\n43,José,,,\n'
 
@@ -136,7 +136,7 @@ def numbered(count, header="id,name", cells=""):
     ("text", "effect"),
     [
         (numbered(3), "shut out 97 of 100"),
-        (numbered(100, "id,name,valid_until", ","), "clear the group or dates of 100 of 100"),
+        (numbered(100, "id,name,group", ","), "leave 100 of 100 people in no group"),
         (numbered(100, "id,name,valid_until", ",2020-01-01"), "shut out 100 of 100"),
     ],
 )
@@ -149,18 +149,6 @@ def test_a_sweeping_import_waits_for_confirmation(site, state, text, effect):
     assert contents(state) == before
     run(site, text, suspend_missing=True, confirmed=True)
     assert contents(state) != before
-
-
-def test_an_emptied_group_cell_lifts_nobodys_hours_unasked(site):
-    set_hours(site, "Mornings", ["mon 06:00-09:00"])
-    set_hours(site, "Always", [])
-    listed = "id,name,group,status\n1,A,{},active\n2,B,{},active\n3,C,{}\n"
-    run(site, listed.format("Mornings", "Always", "Mornings,active"))
-    run(site, listed.format("Mornings", "", ",cancelled"))
-    with pytest.raises(UnconfirmedError, match=r"in no group: 1$"):
-        run(site, listed.format("", "", ",cancelled"))
-    run(site, listed.format("", "", ",cancelled"), confirmed=True)
-    assert people.get_person(site, "1").groups == []
 
 
 def test_a_list_that_the_first_release_read_as_western_is_not_asked_about(state):
@@ -290,7 +278,7 @@ def test_answers_are_remembered_for_their_source_but_not_by_a_dry_run(site):
 def test_the_preview_has_names_and_values_and_what_widens_access_first(site):
     header = "id,name,group,valid_until\n"
     run(site, header + "".join(f"{n},{n * 3},Day,2027-06-30\n" for n in "abcd"))
-    rows = "a,aaa,Day,2027-03-31\ne,eee,,\nb,Bea,Day,2027-06-30 18:00\nc,ccc,,2027-05-31\n"
+    rows = "a,aaa,Day,2027-03-31\ne,eee,Day,\nb,Bea,Day,2027-06-30 18:00\nc,ccc,Eve,2027-05-31\n"
     changes = run(site, header + rows, suspend_missing=True, dry_run=True).changes
     assert [(each.kind, each.name, each.widens) for each in changes] == [
         ("update", "ccc", True),
@@ -300,7 +288,7 @@ def test_the_preview_has_names_and_values_and_what_widens_access_first(site):
         ("suspend", "ddd", False),
     ]
     assert [(each.field, each.old, each.new, each.widens) for each in changes[0].fields] == [
-        ("groups", ["Day"], [], True),
+        ("groups", ["Day"], ["Eve"], True),
         ("valid_until", "2027-06-30", "2027-05-31", False),
     ]
 
@@ -317,8 +305,7 @@ def test_an_export_imports_back_unchanged_whoever_manages_its_people(site):
         "7": Details(valid_from=at("2027-02-01 00:00"), valid_until=date.max, suspended=True),
     }.items():
         people.edit_person(site, person, details, "test")
-    with site.state.records() as records:
-        records.find_person("007").card = "from the first release"
+    store_card(site, "007", "from the first release")
     before = people.list_people(site)
     write_rows(export := io.StringIO(), COLUMNS, member_rows(before))
     done = run(site, export.getvalue(), suspend_missing=True)
@@ -334,8 +321,10 @@ def test_one_list_swaps_cards_renames_and_moves_a_date_each_for_someone_else(sit
     header = "id,name,card,valid_until\n"
     run(site, header + "a,Ann,1:1,\nb,Ben,1:2,\nc,Cem,1:3,\nd,Dan,1:4,2098-01-01\n")
     run(site, header + "a,Ann,1:2,\nb,Ben,1:1,\nc,Çelik,1:3,\nd,Dan,1:4,2099-01-01\n")
-    query = "SELECT name, search_key, card, valid_until FROM people WHERE id >= 'a' ORDER BY id"
-    assert sql(state, query) == [
+    query = (
+        "SELECT name, search_key, card, valid_until FROM people JOIN cards ON person_uuid = uuid"
+    )
+    assert sql(state, f"{query} ORDER BY id") == [
         ("Ann", "ann a", "1:2", None),
         ("Ben", "ben b", "1:1", None),
         ("Çelik", "celik c", "1:3", None),

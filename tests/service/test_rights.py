@@ -39,6 +39,7 @@ from support import (
     set_hours,
     simulated_door,
     sql,
+    store_card,
 )
 
 
@@ -74,18 +75,15 @@ def test_any_one_group_is_enough_and_a_group_can_grant_nothing(site, entrance, c
         set_hours(site, "Noons", [], at=["lab"])
 
 
-@pytest.mark.parametrize("emptied", [{"remove_groups": ["lapsed"]}, {"groups": []}])
-def test_leaving_the_last_group_does_not_open_the_door_unasked(site, entrance, emptied):
-    groups.set_group(site, "Lapsed", groups.GroupChange(doors={}), "test")
-    for meant in ({"allow_no_group": True}, {"suspended": True}):
-        edit(site, groups=["Lapsed"])
-        with pytest.raises(UnconfirmedError, match="any time"):
-            edit(site, **emptied)
-        assert card(entrance) == "not_this_door"
-        assert edit(site, **emptied, **meant).groups == []
-    edit(site, groups=["Lapsed"])
-    assert edit(site, group=None).groups == []
-    assert logged(site, "changed")[-1] == ("007", "groups cleared, so allowed at any time")
+@pytest.mark.parametrize("emptied", [{"remove_groups": ["day"]}, {"groups": []}, {"group": None}])
+def test_no_group_means_no_entry_also_after_a_suspension(site, entrance, emptied):
+    set_hours(site, "Day", [])
+    edit(site, groups=["Day"])
+    assert card(entrance) == "granted"
+    assert edit(site, **emptied, suspended=True).groups == []
+    assert logged(site, "changed")[-1] == ("007", "in no group, so no door opens; suspended")
+    edit(site, suspended=False)
+    assert card(entrance) == "not_this_door"
 
 
 def test_revoking_a_door_never_leaves_it_open_through_every_door(site):
@@ -368,12 +366,12 @@ def test_a_restore_brings_back_no_earlier_enrollment_of_an_erased_hand(state, cl
 
 
 def test_a_restore_does_not_let_a_list_lift_an_admins_suspension(state, tmp_path):
-    sql(state, "UPDATE people SET suspended_by = 'import' WHERE id = '7'")
+    sql(state, """UPDATE people SET suspensions = '["import"]' WHERE id = '7'""")
     with closing(open_site(state)) as site:
         backup = back_up(site, tmp_path / "b")
         edit(site, "7", suspended=True)
     restore_backup(state, backup, "passphrase", "test")
-    assert sql(state, "SELECT suspended_by FROM people WHERE id = '7'") == [("admin",)]
+    assert sql(state, "SELECT suspensions FROM people WHERE id = '7'") == [('["admin","import"]',)]
 
 
 def test_an_id_that_no_list_has_is_asked_about_and_a_guardian_is_recorded(state):
@@ -392,8 +390,9 @@ def test_an_id_that_no_list_has_is_asked_about_and_a_guardian_is_recorded(state)
 
 
 def test_a_stored_card_that_no_reader_sends_is_listed(state):
-    sql(state, "UPDATE people SET card = iif(id = '7', '1:65536', '35/1:65536')")
     with closing(open_site(state)) as site:
+        store_card(site, "7", "1:65536")
+        store_card(site, "007", "35/1:65536")
         assert status(site).warnings["odd cards"].endswith("sends: 7")
 
 

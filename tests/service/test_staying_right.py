@@ -149,6 +149,7 @@ def add_lookalikes(site, count):
         model = train(own)
         with site.journal.transaction() as change:
             person = change.new_person(f"alike {number}", site.clock.now().wall)
+            change.name(person.uuid)
             key = add_hand(site, change, person, own, model, "I agree.")
         site.hands.update({key: model.entry}, [])
 

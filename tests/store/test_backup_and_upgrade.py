@@ -14,7 +14,8 @@ from palmgate.service.hands import recognizing
 from palmgate.service.kiosk.entrance import Entrance
 from palmgate.service.people import groups, people, staff
 from palmgate.service.site.log import LogFilter, check_log, log_records
-from palmgate.service.upkeep.restoring import Wishes, restore_backup
+from palmgate.service.upkeep.giving_back import Wishes
+from palmgate.service.upkeep.restoring import restore_backup
 from palmgate.store.archive import CHUNK_BYTES, BackupError, BackupKey, read_archive, write_archive
 from palmgate.store.roster import Search
 from palmgate.store.snapshots import list_snapshots
@@ -117,16 +118,17 @@ def test_a_backup_of_the_first_release_opens_whole(tmp_path, clock):
         assert [
             (p.id, p.groups, p.card, p.source, p.suspended) for p in people.list_people(site)
         ] == [
-            ("007", [], None, None, False),
+            ("007", ["Everyone"], None, None, False),
             ("1", ["Day"], "90:324", "list", False),
             ("2", ["Any"], "hello world", "list", True),
-            ("3", [], None, "list", False),
+            ("3", ["Everyone"], None, "list", False),
         ]
         (found,) = people.search_people(site, Search("lukasz"), 0, 9).people
         assert (found.valid_from, found.valid_until) == (date(2026, 1, 1), date(2099, 6, 30))
         assert [each.doors for each in groups.list_groups(site)] == [
             {"*": []},
             {"*": ["mon-fri 08:00-18:00"]},
+            {"*": []},
         ]
         assert [each.scopes for each in staff.list_tokens(site)] == [["administer"]]
         # The ID had an earlier holder, who came in once.
@@ -137,10 +139,11 @@ def test_a_backup_of_the_first_release_opens_whole(tmp_path, clock):
 
 
 def test_withdrawals_that_were_recorded_beside_the_old_schema_still_hold(tmp_path):
-    restore_backup(tmp_path, STATES / "0003.backup", "passphrase", "test")
-    ((uuid,),) = sql(tmp_path, "SELECT uuid FROM people WHERE id = '3'")
-    record = json.loads((tmp_path / "withdrawals.json").read_text())
-    del record["grants"]
+    (tmp_path / "scratch").mkdir()
+    restore_backup(tmp_path / "scratch", STATES / "0003.backup", "passphrase", "test")
+    with closing(open_site(tmp_path / "scratch")) as site:
+        uuid, code = people.get_person(site, "3").uuid, site.state.keyring.site_code
+    record = {"site": code, "retired": {}, "holidays": {}, "tokens": []}
     record |= {"limits": {uuid: {"group": "Night"}}, "hours": {"Night": ["sat 22:00-23:00"]}}
     (tmp_path / "withdrawals.json").write_text(json.dumps(record))
     restore_backup(tmp_path, STATES / "0003.backup", "passphrase", "test")

@@ -45,7 +45,7 @@ def test_the_door_reads_while_a_large_change_commits(database):
 
 def test_an_import_commits_while_a_reader_is_busy(site, monkeypatch):
     store, reader = site.state.roster.store, sqlite3.connect(site.state.database.file)
-    finish = site.state.withdrawals.commit
+    finish = site.state.ledger.write_file
 
     def begin_reading(*people):
         reader.execute("BEGIN")
@@ -53,7 +53,7 @@ def test_an_import_commits_while_a_reader_is_busy(site, monkeypatch):
         store(*people)
 
     monkeypatch.setattr(site.state.roster, "store", begin_reading)
-    monkeypatch.setattr(site.state.withdrawals, "commit", lambda s: (reader.close(), finish(s)))
+    monkeypatch.setattr(site.state.ledger, "write_file", lambda: (reader.close(), finish()))
     import_file(site, b"id,name\n8,Carol\n", "list.csv", ImportOptions(), "test")
     assert site.state.entrants.find("id", "8").name == "Carol"
 

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -11,10 +12,11 @@ from palmgate.access.people import PersonError
 from palmgate.errors import UnconfirmedError
 from palmgate.integrations.mqtt_messages import Topics, client_id
 from palmgate.service.hands.enrollment import Enrollee, enroll
-from palmgate.service.people import groups, people, removal, staff
+from palmgate.service.people import groups, holidays, people, removal, staff
 from palmgate.service.site.log import check_log
 from palmgate.service.upkeep import operations
-from palmgate.service.upkeep.restoring import Wishes, recover_snapshot, restore_backup
+from palmgate.service.upkeep.giving_back import Wishes
+from palmgate.service.upkeep.restoring import recover_snapshot, restore_backup
 from palmgate.web.tls import own_certificate
 from support import (
     CAROL,
@@ -56,13 +58,13 @@ def take_much_away(state):
         staff.set_role(site, "d", None, None, "test")
         staff.revoke_token(site, staff.list_tokens(site)[-1].id, "test")
         set_hours(site, "Day", ["mon 08:00-09:00"])
-        groups.add_holiday(site, date(2027, 5, 1), "May Day", "test")
+        holidays.add_holiday(site, date(2027, 5, 1), "May Day", "test")
         operations.set_lockdown(site, True, "", "test")
 
 
 def access(state):
     with closing(open_site(state)) as site:
-        lists = people.list_people, staff.list_tokens, groups.list_groups, groups.list_holidays
+        lists = people.list_people, staff.list_tokens, groups.list_groups, holidays.list_holidays
         return [*(each(site) for each in lists), site.in_lockdown]
 
 
@@ -114,12 +116,15 @@ def test_when_asked_a_restore_gives_everything_back_but_ends_no_lockdown(state, 
     assert access(state) == [*expected[:-1], True]
 
 
-def test_a_state_of_the_first_release_keeps_its_lockdown_and_suspensions(state, file):
-    (state / "withdrawals.json").unlink()
-    sql(state, "INSERT INTO facts VALUES ('lockdown', 'on')")
-    sql(state, "UPDATE people SET suspended_by = 'admin' WHERE id = 'c'")
+def test_a_state_of_the_first_release_keeps_its_lockdown_and_suspensions(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "states/0003.zip", state := tmp_path / "state")
+    shutil.copytree(state, tmp_path / "copy")
+    with closing(open_site(tmp_path / "copy")) as site:
+        file = back_up(site, tmp_path / "b")
+    sql(state, "REPLACE INTO facts VALUES ('lockdown', 'on')")
+    sql(state, "UPDATE people SET suspended_by = 'admin'")
     restored = restore(state, file)
-    assert (restored.withdrawn, restored.lockdown) == (["c: suspended"], True)
+    assert (restored.withdrawn, restored.lockdown) == (["007: suspended"], True)
 
 
 def test_a_hand_that_was_discarded_does_not_come_back(state, file):

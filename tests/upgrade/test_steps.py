@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from palmgate.access.details import Details
-from palmgate.service.people import groups, people, removal, staff
+from palmgate.service.people import groups, holidays, people, removal, staff
 from palmgate.service.people.groups import GroupChange
 from palmgate.service.site.log import check_log
 from palmgate.service.upkeep import operations, upgrading
@@ -117,10 +117,11 @@ def withdraw(site):
 
 
 def assert_withdrawn(machine):
-    assert read_progress(machine.work).suspended == ["8"]
+    assert read_progress(machine.work).suspended == []
     with closing(open_site(machine.state)) as site:
         upgrading.log_outcome(site)
-        assert suspensions(site) == {"007": False, "8": True, "9": False}
+        assert suspensions(site) == {"007": False, "8": False, "9": False}
+        assert people.get_person(site, "8").cards == []
         assert (staff.list_tokens(site), site.in_lockdown) == ([], False)
         assert logged(site, Event.GRANTED) == [("007", None)]
         assert check_log(site) == []
@@ -133,17 +134,42 @@ def test_going_back_gives_back_nothing_that_was_withdrawn_meanwhile(machine):
     assert_withdrawn(machine)
 
 
+def narrow_the_rules(site):
+    groups.set_group(site, "Everyone", GroupChange(hours=["mon 08:00-09:00"]), "test")
+    holidays.add_holiday(site, date(2030, 1, 1), "", "test")
+
+
+def test_going_back_keeps_narrower_rules(machine):
+    machine.meanwhile = narrow_the_rules
+    assert not machine.run().lockdown
+    with closing(open_site(machine.state)) as site:
+        assert groups.list_groups(site)[0].hours == ["mon 08:00-09:00"]
+        assert [each.day for each in holidays.list_holidays(site)] == [date(2030, 1, 1)]
+
+
+@pytest.mark.parametrize("schema", ["0003", "0004"])
+def test_a_release_without_the_ledger_is_locked_down_for_narrower_rules(
+    tmp_path, monkeypatch, schema
+):
+    shutil.unpack_archive(
+        Path(__file__).parents[1] / f"store/states/{schema}.zip", tmp_path / "state"
+    )
+    (machine := Machine(tmp_path / "state", monkeypatch)).meanwhile = narrow_the_rules
+    assert machine.run().lockdown
+    assert sql(machine.state, "SELECT * FROM alembic_version") == [(schema,)]
+    with closing(open_site(machine.state)) as site:
+        assert site.in_lockdown
+
+
 @pytest.mark.parametrize(
     ("change", "is_unasked"),
     [
         (lambda site: operations.set_lockdown(site, True, "", "test"), False),
-        (lambda site: groups.set_group(site, "staff", GroupChange(doors={}), "test"), True),
-        (lambda site: groups.add_holiday(site, date(2030, 1, 1), "", "test"), True),
         (lambda site: site.settings_file.write_text('[door]\nmode = "hand_then_pin"'), True),
-        (lambda site: (site.state.folder / "withdrawals.json").write_text("{"), True),
+        (lambda site: (site.state.folder / "ledger.txt").write_text("{"), True),
     ],
 )
-def test_a_change_for_everyone_ends_in_a_lockdown(machine, change, is_unasked):
+def test_what_cannot_be_carried_back_ends_in_a_lockdown(machine, change, is_unasked):
     machine.meanwhile = change
     assert machine.run().lockdown is is_unasked
     with closing(open_site(machine.state)) as site:

@@ -14,7 +14,7 @@ from palmgate.access.validity import on_site_clock
 from palmgate.courtesy import giving_way
 from palmgate.service.lists import damage
 from palmgate.service.lists.exporting import NO_SOURCE
-from palmgate.service.lists.group_cells import split_groups
+from palmgate.service.lists.group_cells import join_groups, split_groups
 from palmgate.service.lists.member_list import Member, MemberList, at_line, refuse_repeat
 from palmgate.service.lists.newcomers import groups_for_newcomers
 from palmgate.service.lists.sources import clean_source
@@ -197,7 +197,7 @@ class Plan:
         return Row(
             source,
             self._reach.is_export and bool(member.managed_by),
-            self._groups_in(member.group_cells) if Field.GROUP in fields else None,
+            self._groups_in(member.group_cells, known) if Field.GROUP in fields else None,
             list(dict.fromkeys(filter(None, cards))) if Field.CARD in fields else None,
             {
                 each.value: on_site_clock(getattr(member, each), settings.site.time_zone)
@@ -256,7 +256,9 @@ class Plan:
                         refuse_repeat(damage.CARD, card, member.line, lines)
                         raise card_taken(card, holders[card])
 
-    def _groups_in(self, cells: tuple[str, ...]) -> list[str]:
+    def _groups_in(self, cells: tuple[str, ...], known: PersonRow | None) -> list[str]:
+        if known and cells == (join_groups(had := known.groups),):  # which may be a name as well
+            return had
         if cells not in self._groups_by_cells:
             self._groups_by_cells[cells] = self._read_groups(cells)
         return self._groups_by_cells[cells]
