@@ -14,6 +14,7 @@ from hypothesis import settings
 
 from integrations.peers import Broker, ControlPanel
 from palmgate.service.processes.heap import keep_freed_memory
+from palmgate.service.upkeep.strict_settings import enter_settings
 from support import (
     ALICE,
     BOB,
@@ -42,6 +43,7 @@ def enrolled_template(tmp_path_factory):
     with closing(open_site(folder)) as site:
         enroll_generated(site, "007", ALICE, "Alice")
         enroll_generated(site, "7", BOB, "Bob")
+        enter_settings(site)
     return folder
 
 

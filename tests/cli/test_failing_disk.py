@@ -49,7 +49,7 @@ def test_on_a_full_disk_access_is_taken_away_at_once_and_stored_later(
         wait_until(lambda: not daemon.faults())
         daemon.close()
     assert lines(daemon.cli("status", "--json"))[0]["lockdown"]
-    assert sql(state, "SELECT id, suspended_by FROM people") == [("007", "admin")]
+    assert sql(state, "SELECT id, suspensions ->> 0 FROM people") == [("007", "admin")]
 
 
 def test_on_a_full_disk_a_token_and_a_role_can_be_taken_away(site):
@@ -80,7 +80,7 @@ def test_on_a_full_disk_many_are_suspended_at_once_but_never_every_admin(site):
     assert states == {"007": "active", "7": "suspended", "8": "suspended"}
     site.state.database.execute("PRAGMA query_only = OFF")
     site.journal.flush()
-    stored = sql(site.state.folder, "SELECT id FROM people WHERE suspended_by = 'admin'")
+    stored = sql(site.state.folder, "SELECT id FROM people WHERE suspensions ->> 0 = 'admin'")
     assert sorted(stored) == [("7",), ("8",)]
 
 

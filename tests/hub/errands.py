@@ -17,7 +17,7 @@ def change(node, person_id, name, value):
     elif name == "new":
         people.add_person(site, person_id, Details(card=value, no_hand_until=date.max), "test")
     else:
-        people.edit_person(site, person_id, Details(**{name: value}, allow_no_group=True), "test")
+        people.edit_person(site, person_id, Details(**{name: value}), "test")
 
 
 def service(node, function, *arguments):

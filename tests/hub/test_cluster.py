@@ -103,7 +103,7 @@ def test_a_site_runs_on_a_cluster_and_outlasts_its_hub_or_a_server(cluster, tmp_
         hub.overhear(notices, lambda: commanding.set_lockdown(hub.site, None, True, "", "test"))
         hub.stop()
         door.start()
-        wait_until(lambda: door.site.state.entrants.find("id", "1").rights.suspended)
+        wait_until(lambda: door.site.state.entrants.find("id", "1").suspensions)
         assert door.site.in_lockdown
 
         cluster.kill(0)

@@ -20,6 +20,7 @@ import pytest
 from hub.errands import GONE, change, entries, everything, position, rules, service
 from hub.processes import Network, Process, children_of
 from hub.sites import Door, Server, free_port
+from palmgate.access.rights import Kind, groups_in, values_of
 from palmgate.errors import PalmgateError
 from palmgate.service.hub import commanding, doors
 from palmgate.service.hub.identity import make_hub
@@ -32,7 +33,7 @@ SEARCH = os.environ.get("PALMGATE_FAULT_SEEDS")
 FIRST_SEED, LAST_SEED = map(int, (SEARCH or "1-2").split("-"))
 STEPS = 200 if SEARCH else 120
 # Whom each door is for. Nobody is in two groups.
-DOORS = {"front": {None, "Day"}, "side": {None, "Day", "Lab"}, "lab": {"Lab"}}
+DOORS = {"front": {"Everyone", "Day"}, "side": {"Everyone", "Day", "Lab"}, "lab": {"Lab"}}
 
 
 @dataclass
@@ -125,7 +126,7 @@ class Run:
             ("suspended", not person.values["suspended"]),
             ("suspended", not person.values["suspended"]),
             ("card", next(self.cards)),
-            ("group", self.random.choice([None, "Day", "Lab"])),
+            ("group", self.random.choice([None, "Everyone", "Day", "Lab"])),
             *[("has_hands", False)] * person.values["has_hands"],
         ]
         self._change(place, person_id, *self.random.choice(changes))
@@ -232,8 +233,9 @@ class Run:
             self._check_log(name)
             for person_id, each in self.people.items():
                 self._present(name, each)
-                if card := truth.get(person_id, each.values)["card"]:
-                    may_enter = person_id in granted and not granted[person_id]["suspended_by"]
+                known = _values_of(truth[person_id]) if person_id in truth else each.values
+                if card := known["card"]:
+                    may_enter = person_id in granted and not granted[person_id]["suspensions"]
                     assert door.ask(Door.admits, card) == may_enter
         assert self.hub.ask(service, check_log) == []
         alarms = [each[3] for each in self.hub.ask(entries) if each[1] == "alarm"]
@@ -271,7 +273,7 @@ class Run:
         wait_until(is_settled)
 
     def _join(self, name):
-        invitation = self.hub.ask(service, doors.invite, name, name != "lab", "test")
+        invitation = self.hub.ask(service, doors.invite, name, name != "lab", "test").invitation
         through_network = invitation.replace(f":{self.port}/", f":{self.networks[name].port}/")
 
         def has_joined():
@@ -350,7 +352,7 @@ class Run:
 
 
 def _first_values(card):
-    return {GONE: False, "suspended": False, "card": card, "group": None, "has_hands": False}
+    return {GONE: False, "suspended": False, "card": card, "group": "Everyone", "has_hands": False}
 
 
 def _values_of(copy):
@@ -358,9 +360,9 @@ def _values_of(copy):
         return {GONE: True}
     return {
         GONE: False,
-        "suspended": copy["suspended_by"] is not None,
-        "card": copy["card"],
-        "group": next(iter(copy["groups"]), None),
+        "suspended": bool(copy["suspensions"]),
+        "card": next(iter(values_of(copy["credentials"], Kind.CARD)), None),
+        "group": next(iter(groups_in(copy["memberships"])), None),
         "has_hands": bool(copy["hands"]),
     }
 

@@ -14,7 +14,7 @@ from support import open_site, sql, wait_until
 def test_an_invitation_works_once_and_a_replaced_or_revoked_door_learns_nothing(hub, tmp_path):
     hub.put("1", name="Ada", card="1:1")
     old = hub.add_door("front")
-    invitation = doors.invite(hub.site, "Front", False, "test").invitation
+    invitation = doors.invite(hub.site, "Front", None, "test").invitation
     with closing(open_site(tmp_path / "new")) as site:
         assert join(site, invitation.lower().replace("-", " ").replace("o", "0"), "test") == "front"
     with (

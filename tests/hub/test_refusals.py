@@ -149,7 +149,10 @@ def test_a_door_cannot_draw_in_erase_or_promote_those_who_may_not_use_it(hub):
     staff.set_role(hub.site, "boss", "admin", "a password", "test")
     site = hub.add_door("front").site
     for attempt in (
-        lambda: people.edit_person(site, "1", Details(groups=[], allow_no_group=True), "test"),
+        lambda: people.edit_person(site, "1", Details(groups=["Everyone"]), "test"),
+        lambda: groups.move_members(site, "Vault", "Everyone", "test"),
+        lambda: groups.set_default_group(site, "Vault", "test"),
+        lambda: removal.remove_people(site, ["1"], "test"),
         lambda: groups.set_group(site, "Vault", groups.GroupChange(hours=[]), "test"),
         lambda: removal.remove_person(site, "1", "test"),
         lambda: removal.erase_hands(site, "1", None, "test"),
@@ -159,7 +162,7 @@ def test_a_door_cannot_draw_in_erase_or_promote_those_who_may_not_use_it(hub):
         with pytest.raises(ForbiddenError):
             attempt()
     told = people.edit_person(site, "1", Details(suspended=True), "test")
-    assert (told.suspended, told.name, told.card) == (True, "1", None)
+    assert (told.suspended, told.name, told.card, told.credentials) == (True, "1", None, [])
     assert hub.ids() == ["1", "boss"]
 
 

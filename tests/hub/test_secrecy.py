@@ -28,7 +28,13 @@ def test_neither_the_files_of_nats_nor_its_messages_give_anything_away(hub):
     state = hub.site.state
     (person,) = state.copies.people(state.roster.uuids()).values()
     (hand,) = state.copies.hands([*person.hands.values()])
-    words = person.id, person.name, person.card, "246813579", person.pin_hash, person.password_hash
+    words = (
+        person.id,
+        person.name,
+        "246813579",
+        *(each.value for each in person.credentials),
+        person.password_hash,
+    )
     secrets = [
         *(each.encode()[-32:] for each in words),
         *(hand.key, state.keyring.master, state.keyring.pepper, front.site.state.audit.key),

@@ -1,5 +1,5 @@
 from contextlib import closing
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import cv2
 import pytest
@@ -208,7 +208,7 @@ def test_a_kiosk_joins_a_kiosk_that_became_a_hub_and_clashes_wait_for_an_admin(s
         people.add_person(site, "d", Details(group="Day", no_hand_until=date.max), "test")
         people.set_pin(site, "d", "1357", False, "test")
         pin = passes.issue_pass(
-            site, passes.WantedPass(name="Vi", valid_until="2099-01-01"), "test"
+            site, passes.WantedPass(name="Vi", valid_until=datetime.now(UTC) + timedelta(2)), "test"
         ).pin
     with closing(Hub(state)) as hub:
         front, back = (
@@ -231,7 +231,7 @@ def test_a_kiosk_joins_a_kiosk_that_became_a_hub_and_clashes_wait_for_an_admin(s
         hub.settle()
         assert [who(back, seed) for seed in (CAROL, ALICE, BOB)] == ["8", "007", None]
         assert [who(front, seed) for seed in (CAROL, ALICE, BOB)] == [None, "007", "7"]
-        hub.put("d", groups=[], allow_no_group=True)
+        hub.put("d", groups=["Everyone"])
         hub.settle()
         assert front.entrance.present_typed("d", "1357").person == "d"
         assert clashes.list_clashes(hub.site) == hub.log(event=["alarm"]) == []
@@ -336,7 +336,7 @@ def test_a_returning_door_refuses_the_removed_from_the_first_page_on(hub, monkey
     asker, asked = Asker("front", code=membership.code), GetChanges(after=membership.cursor)
     apply_changes(door.site, door.site.link, answering.changes(hub.site, asker, asked))
     found = [door.site.state.entrants.find("id", number) for number in "123"]
-    assert [each.rights.suspended for each in found] == [False, True, True]
+    assert [bool(each.suspensions) for each in found] == [False, True, True]
 
 
 def test_a_door_that_hears_the_hub_but_cannot_follow_it_is_out_of_touch_too(

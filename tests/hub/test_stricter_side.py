@@ -111,8 +111,9 @@ def test_a_door_does_not_become_a_lone_kiosk_again_unasked(hub, lone, tmp_path):
     removal.remove_person(hub.site, "1", "test")
     hub.settle()
     side.stop()
-    with pytest.raises(UnconfirmedError, match="would be a lone kiosk again"):
-        restore_backup(side.folder, backup, "passphrase", "test")
+    for wishes in (Wishes(), Wishes(as_it_was=True)):
+        with pytest.raises(UnconfirmedError, match="would be a lone kiosk again"):
+            restore_backup(side.folder, backup, "passphrase", "test", wishes)
     restore_backup(side.folder, backup, "passphrase", "test", Wishes(confirmed=True))
     with closing(open_site(side.folder)) as site:
         assert (site.link, people.list_people(site)) == (None, [])

@@ -55,7 +55,7 @@ _REQUESTS: dict[str, dict[str, Any] | None] = {
     ),
     f"GET log/hours?day={datetime.now(UTC):%Y-%m-%d}": None,
     "PUT person?id=m00004": {"valid_until": "2098-01-01T18:00"},
-    "POST passes": {"name": "Visitor", "valid_until": "2098-01-01"},
+    "POST passes": {"name": "Visitor", "valid_from": "2098-01-01", "valid_until": "2098-01-01"},
     "GET log?since=2000-01-01&until=2000-12-31": None,
     "PATCH person?id=m00001": {"card": "9:9"},
     "PUT groups?name=Night": {"hours": ["sat 22:00-23:00"]},

@@ -57,6 +57,7 @@ class _Powers:
         checks: dict[str, Callable[[Arguments], None]] = {
             "set_group": self._check_group,
             "move_members": self._check_group,
+            "set_default_group": self._check_default_group,
             "import_file": self._check_import,
         }
         if name in checks:
@@ -109,6 +110,10 @@ class _Powers:
                     name=group.name,
                 )
             )
+
+    def _check_default_group(self, _: Arguments) -> None:
+        """It decides which doors get the people whom the hub adds later."""
+        raise ForbiddenError(say("default_at_the_hub", "the default group is chosen at the hub"))
 
     def _check_import(self, arguments: Arguments) -> None:
         """A list can name anyone, and its preview shows them."""

@@ -81,7 +81,7 @@ class Switchboard:
             if name == messages.Ping.__name__:
                 return messages.Nothing()
             contact, kind = the_hub(self._site).contacts.get(code), _KINDS.get(name)
-            if kind is None or (contact and contact.report.protocol != messages.PROTOCOL):
+            if kind is None or (contact and abs(contact.report.protocol - messages.PROTOCOL) > 1):
                 raise PalmgateError(
                     say("releases_apart", "the door and the hub are too many releases apart")
                 )

@@ -14,7 +14,7 @@ from palmgate.phrases import say, translated, unpacked
 from palmgate.store.ledger.entries import Entry
 from palmgate.store.sharing.copies import HandCopy, Message, PersonCopy, Uuid
 
-PROTOCOL = 3  # a hub serves only the doors that speak the same
+PROTOCOL = 3  # a hub serves doors that are one apart, so raise it by two to refuse older ones
 VERSION = version("palmgate")
 PAGE_LENGTH = 500
 MAX_BARS = 10_000

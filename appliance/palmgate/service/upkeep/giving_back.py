@@ -33,6 +33,8 @@ from palmgate.store.replacing import PREVIOUS_FOLDER
 from palmgate.store.roster import PersonRow
 from palmgate.store.state import State
 
+_NEVER_UNDONE = entries.HOLD, entries.HUB, entries.HASH_KEY
+
 
 @dataclass(frozen=True)
 class Wishes:
@@ -96,8 +98,8 @@ def withdraw_again(
         undone = Entry(
             RULES, f"{entries.UNDONE} {uuid4().hex[:8]}", 0, str(newest.number if newest else 0)
         )
-        lockdowns = [each for each in entries.latest(found.entries) if each.kind == entries.HOLD]
-        found.entries += ledger.numbered([undone, *lockdowns], after=found.entries)
+        lasting = [each for each in entries.latest(found.entries) if each.kind in _NEVER_UNDONE]
+        found.entries += ledger.numbered([undone, *lasting], after=found.entries)
     if not older.facts.get(facts.LEDGER_BEGUN):
         older.facts.set(facts.LEDGER_BEGUN, True)
         _name_default_alike(older, change, entries.latest(found.entries))
