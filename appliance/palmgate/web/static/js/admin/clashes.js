@@ -1,4 +1,4 @@
-// People whom a door brought along, and who clash with the hub's. Nothing is merged unasked.
+// People about whom the hub and a door that joined disagree. Nothing is merged unasked.
 
 import { admin } from "../api.js";
 import { ask, busy, insist } from "../dialogs.js";
@@ -8,6 +8,7 @@ import { inBatches } from "./parts/batches.js";
 import { buttons, card, danger, number, remark, someNames } from "./parts/cards.js";
 import { offsetPager } from "./parts/table.js";
 import { changing, go } from "./places.js";
+import { EVERY_DOOR } from "./rights.js";
 
 const PAGE_LENGTH = 20;
 const STILL_LET_IN = ["id", "card"];
@@ -18,6 +19,11 @@ const settle = (...how) => busy(t("clashes"), send(...how));
 function keep(clash) {
   const submit = (id) => settle(clash, "keep", id === clash.id ? null : id);
   return ask(t("id"), { kind: "id", value: clash.id, required: true, hint: t("clash.keep.note", clash), submit });
+}
+
+async function admit(clash) {
+  await insist(t("clash.admit"), t("clash.admit.note", clash), t("clash.admit"));
+  await settle(clash, "keep");
 }
 
 async function merge(clash) {
@@ -35,16 +41,19 @@ function clashCard(clashes) {
   const withOther = clashes.filter((each) => each.other_id);
   const clash = withOther.find((each) => each.kind === "hand") ?? withOther[0] ?? clashes[0];
   const personRow = (id, name, note) => row(`${name} (${id})`, "", () => go("person", { id }), note);
+  // Someone whom one side had shut out may be the hub's own, and may have no double.
+  const isWithdrawn = clashes.every((each) => each.kind === "withdrawn");
+  const origin = clash.door === EVERY_DOOR ? "clash.with_several" : isWithdrawn ? "clash.with" : "clash.from";
   return card(clash.name, [
-    personRow(clash.id, clash.name, t("clash.from", clash)),
+    personRow(clash.id, clash.name, t(origin, clash)),
     clashes.map((each) =>
       each.other_id ? personRow(each.other_id, each.other_name, sentence(each.words)) : row(sentence(each.words)),
     ),
     clashes.some((each) => !STILL_LET_IN.includes(each.kind)) && remark(t("clash.refused", clash)),
     buttons(
       button(
-        t("clash.keep"),
-        changing(() => keep(clash)),
+        t(isWithdrawn ? "clash.admit" : "clash.keep"),
+        changing(() => (isWithdrawn ? admit : keep)(clash)),
       ),
       clash.other_id &&
         button(

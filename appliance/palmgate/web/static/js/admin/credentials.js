@@ -1,4 +1,4 @@
-// What someone enters with: hands, a PIN and a card.
+// What someone enters with: hands, a PIN and cards.
 
 import { admin, pause } from "../api.js";
 import { ask, askTwice, busy, choose, insist, isKiosk } from "../dialogs.js";
@@ -13,7 +13,7 @@ import { me } from "./shell.js";
 const CARD_ASK_MS = 300;
 const CARD_WAIT_MS = 30_000; // cards open no door meanwhile
 
-export const savePin = (id, pin, duress = false) => admin("PUT", "person/pin", { query: { id }, body: { pin, duress } });
+const savePin = (id, pin, duress = false) => admin("PUT", "person/pin", { query: { id }, body: { pin, duress } });
 export const mayEnterWithoutHand = (person) => person.no_hand_until >= siteToday();
 
 export function showNoHand(person) {
@@ -71,7 +71,7 @@ export async function askCard(value, submit) {
   return caught === "" ? ask(t("card"), { kind: "card", hint: t("card.note"), value, submit }) : caught;
 }
 
-export const cardField = (none = t("none")) => ({ name: "card", label: t("card"), none, question: askCard });
+export const cardField = (none, label = t("card")) => ({ name: "card", label, none, question: askCard });
 
 // The permission and something to enter with, together: either alone opens nothing.
 export async function setEntryWithoutHand(person) {
@@ -91,17 +91,16 @@ export async function setEntryWithoutHand(person) {
   const until = isAllowed && person.no_hand_until !== FOR_GOOD ? person.no_hand_until : "";
   const fields = [
     pinField(t("pin"), t(person.has_pin ? "is_set" : "not_set")),
-    cardField(),
+    cardField(person.cards.join(", ") || t("none"), t(person.card ? "card.add" : "card")),
     { name: "no_hand_until", label: t("no_hand.until"), kind: "date", clearable: true, none: t("for_good") },
   ];
   async function submit({ pin, card, no_hand_until }) {
     const refuse = (field, words) => Object.assign(new Error(words), { field });
-    if (!(pin || person.has_pin || card)) throw refuse("pin", t("no_hand.needs"));
+    if (!(pin || person.has_pin || card || person.card)) throw refuse("pin", t("no_hand.needs"));
     if (no_hand_until && no_hand_until < siteToday()) throw refuse("no_hand_until", t("no_hand.past"));
-    if (pin) await savePin(person.id, pin);
-    await save({ no_hand_until: no_hand_until || FOR_GOOD, ...(card !== person.card && { card: card || null }) });
+    await save({ no_hand_until: no_hand_until || FOR_GOOD, ...(pin && { pin }), ...(card && { add_cards: [card] }) });
   }
-  await askForm(t("no_hand"), fields, { values: { card: person.card, no_hand_until: until }, hint: t("no_hand.note"), submit });
+  await askForm(t("no_hand"), fields, { values: { no_hand_until: until }, hint: t("no_hand.note"), submit });
 }
 
 // Resolves to true if a hand is to be enrolled.

@@ -9,14 +9,13 @@ import { coaching, kiosk, platformView } from "../platform.js";
 import { play } from "../sounds.js";
 import { sentence, t, translated } from "../text.js";
 import { askPin } from "./credentials.js";
-import { groupOptions, showGroups } from "./rights.js";
+import { describeDefault, groupOptions, showGroups } from "./rights.js";
 import { handOver, takeBack } from "./session.js";
 import { page, primary, signOut } from "./shell.js";
 
 const WATCH_MS = 200;
 
 const consentText = async () => (await admin("GET", "settings"))["privacy.consent_text"];
-const chooseGroup = async (current) => choose(t("group"), [["", t("enroll.default_group")], ...(await groupOptions())], null, current ?? "");
 
 const askPassword = async (hint, submit) => (await ask(t("password"), { kind: "password", hint, submit })) !== null;
 
@@ -34,11 +33,13 @@ async function find(id) {
   }
 }
 
-export function enrollSomeoneNew(back, typed = {}) {
+export async function enrollSomeoneNew(back, typed = {}) {
+  const none = await describeDefault();
+  const chooseGroup = async (current) => choose(t("group"), [["", none], ...(await groupOptions())], null, current ?? "");
   const fields = [
     { name: "id", label: t("id"), kind: "id", required: true },
     { name: "name", label: t("name"), kind: "name" },
-    { name: "group", label: t("group"), none: t("enroll.default_group"), question: chooseGroup },
+    { name: "group", label: t("group"), none, question: chooseGroup },
   ];
   const { nodes, sending } = form(fields, typed);
 
@@ -64,6 +65,7 @@ async function agreeOnKnown(known, { name, group }) {
     t("enroll.known.note", known),
     isOtherName && (isNameless ? t("enroll.known.named", { name }) : t("enroll.known.name_stays", known)),
     isOtherGroup && t("enroll.known.group", { group, groups: showGroups(known.groups) }),
+    !group && !known.memberships.length && t("state.no_group.note"),
   ];
   await insist(t("enroll.known"), notes.filter(Boolean).map((note) => el("p", {}, note)), t("enroll.known.yes"), "primary");
   return { id: known.id, is_new: false, name: isNameless ? name : undefined, group: isOtherGroup ? group : undefined };

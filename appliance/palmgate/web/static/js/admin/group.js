@@ -1,7 +1,7 @@
 // One group: the doors that it grants, with their hours, and its members.
 
 import { admin } from "../api.js";
-import { ask, choose, chooseMany, insist } from "../dialogs.js";
+import { ask, choose, chooseMany, confirmingIfAsked, insist } from "../dialogs.js";
 import { button, el, notice, row } from "../dom.js";
 import { t } from "../text.js";
 import { doorNames } from "./door-states.js";
@@ -29,10 +29,12 @@ async function load(query) {
 
 // The daemon refuses the change unless the group is still as this page shows it.
 async function save(group, change) {
+  const body = { ...change, expected: group.doors };
+  const send = (confirm) => admin("PUT", "groups", { query: { name: group.name, confirm }, body });
   try {
-    await admin("PUT", "groups", { query: { name: group.name }, body: { ...change, expected: group.doors } });
+    await confirmingIfAsked(t("group.change", group), t("change_anyway"), send);
   } catch (error) {
-    if (error.status === 409) await refresh();
+    if (error.code === "stale") await refresh();
     throw error;
   }
 }
@@ -104,7 +106,8 @@ async function addMembers(group) {
 }
 
 async function remove(group) {
-  if (!group.members) await insist(t("group.remove"), t("group.remove.note", group), t("remove"));
+  const effect = [el("p", {}, t("group.remove.note", group)), group.is_default && notice(t("group.remove.default"))];
+  if (!group.members) await insist(t("group.remove"), effect, t("remove"));
   await admin("DELETE", "groups", { query: { name: group.name } }); // refused, with the reason, while it has members
   drafts.clear();
   await goBack();

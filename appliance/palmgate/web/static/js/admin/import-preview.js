@@ -1,9 +1,9 @@
 // What an import would change. The daemon puts first whatever widens someone's access.
 
 import { el, notice, row } from "../dom.js";
-import { t } from "../text.js";
+import { sentence, t } from "../text.js";
 import { showMoment } from "../times.js";
-import { badge, badges, card, number, remark, someNames } from "./parts/cards.js";
+import { badge, badges, card, counted, number, remark, someNames } from "./parts/cards.js";
 import { listing } from "./parts/table.js";
 
 const LISTED = 200;
@@ -33,24 +33,40 @@ const kindOf = ({ kind, widens }) =>
     widens && kind !== "add" && badge(t("import.widens"), "warn"),
   );
 
+const firstOf = (all, most) => all.length > most && remark(t("first_of", { shown: number(most), total: number(all.length) }));
+
+// `needs` is "yes" or "give_back".
+export const heldFor = (needs, held) => held.filter((each) => each.needs === needs);
+
+export function heldRows(held, most = LISTED) {
+  return [held.slice(0, most).map(({ id, name, why }) => row(`${name} (${id})`, "", null, sentence(why))), firstOf(held, most)];
+}
+
+export function withoutGroup({ without_group: ids, changes }) {
+  const names = new Map(changes.map(({ id, name }) => [id, `${name} (${id})`]));
+  const whom = someNames(ids.map((id) => names.get(id) ?? id));
+  return ids.length > 0 && notice(counted("import.without_group", ids.length, { names: whom }));
+}
+
 // The counts, and then each change.
 export function preview(result) {
-  const counted = (label, names) => names.length > 0 && row(label, number(names.length), null, someNames(names));
+  const tally = (label, names) => names.length > 0 && row(label, number(names.length), null, someNames(names));
   const summary = card(t("import.preview"), [
     result.sweeping_message && notice(`${t("import.sweeping")}: ${result.sweeping_message}`, "bad"),
+    withoutGroup(result),
     ["add", "update", "suspend", "adopt"].map((kind) =>
-      counted(
+      tally(
         t(`import.kind.${kind}`),
         result.changes.filter((change) => change.kind === kind).map((change) => change.name),
       ),
     ),
     row(t("import.unchanged"), number(result.unchanged)),
-    counted(
+    tally(
       t("import.left_alone"),
       result.left_alone.map((each) => each.name),
     ),
-    counted(t("import.spared"), result.spared),
-    counted(t("import.groups"), result.new_groups),
+    tally(t("import.spared"), result.spared),
+    tally(t("import.groups"), result.new_groups),
   ]);
   const details = listing(result.changes.slice(0, LISTED), {
     title: t("import.changes"),
@@ -61,8 +77,7 @@ export function preview(result) {
       { label: t("details"), cell: fieldChanges },
     ],
     asRow: (change) => row(`${change.name} (${change.id})`, kindOf(change), null, fieldChanges(change)),
-    below:
-      result.changes.length > LISTED && remark(t("first_of", { shown: number(LISTED), total: number(result.changes.length) })),
+    below: firstOf(result.changes, LISTED),
   });
   return [summary, result.changes.length > 0 && details];
 }

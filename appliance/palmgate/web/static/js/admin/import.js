@@ -3,11 +3,11 @@
 import { admin, session } from "../api.js";
 import { ask, busy, choose, insist, isKiosk, tell } from "../dialogs.js";
 import { button, el, notice, row } from "../dom.js";
-import { t } from "../text.js";
+import { sentence, t } from "../text.js";
 import { showDay } from "../times.js";
 import { chooseFromStick } from "./data.js";
-import { preview } from "./import-preview.js";
-import { buttons, card, columns, counted, danger } from "./parts/cards.js";
+import { heldFor, heldRows, preview, withoutGroup } from "./import-preview.js";
+import { buttons, card, columns, counted, danger, remark } from "./parts/cards.js";
 import { changing, goBack, refresh } from "./places.js";
 import { primary } from "./shell.js";
 
@@ -28,6 +28,9 @@ const FIELDS = [
   "ignore",
 ];
 const FOR_ONE_COLUMN = ["id", "name", "first_name", "card", "facility", "valid_from", "valid_until"];
+// What a change that is held back needs, and the parameter that gives it.
+const CONSENTS = { yes: "confirm", give_back: "give_back" };
+const HELD_ON_THE_PAGE = 10; // the question lists more
 
 // The import under way. A file cannot be kept in an address, so Reload starts anew.
 let job;
@@ -42,6 +45,7 @@ function begin(name, file) {
     take_over: false,
     fields: new Map(),
     answers: [],
+    agreed: new Map(), // for each kind of consent, the very changes that it was given for
   };
   return refresh();
 }
@@ -61,9 +65,19 @@ function run(more) {
   );
 }
 
+const consents = () => Object.fromEntries([...job.agreed.keys()].map((needs) => [CONSENTS[needs], true]));
+
+// `held` is what the list holds back unasked. A consent lapses when that is no longer what was agreed to.
+async function plan() {
+  const plain = await run({ dry_run: true });
+  const held = plain.result.held_back;
+  for (const [needs, agreed] of job.agreed) if (agreed !== JSON.stringify(heldFor(needs, held))) job.agreed.delete(needs);
+  return { ...(job.agreed.size ? await run({ dry_run: true, ...consents() }) : plain), held };
+}
+
 async function load() {
   if (job?.token !== session.token) return (job = null);
-  return run({ dry_run: true }).catch((error) => {
+  return plan().catch((error) => {
     if (!error.answer) throw error;
     return { ...error.answer, problem: error.message };
   });
@@ -151,18 +165,46 @@ function answerRow(answer) {
   return row(title, options.find(([value]) => value === answer.value)[1], changing(change));
 }
 
-async function apply({ sweeping_message, suspended }) {
-  if (sweeping_message) await insist(t("import.sweeping"), sweeping_message, t("import.anyway"));
+function heldCard(needs, all) {
+  const [held, isAgreed] = [heldFor(needs, all), job.agreed.has(needs)];
+  async function agree() {
+    await insist(t(`import.${needs}`), [notice(t(`import.${needs}.note`)), heldRows(held)], t(`import.${needs}.agree`));
+    job.agreed.set(needs, JSON.stringify(held));
+  }
+  const choice = isAgreed
+    ? button(t("import.hold_back"), changing(() => job.agreed.delete(needs)))
+    : button(t(`import.${needs}.agree`), changing(agree));
+  const outcome = isAgreed ? notice(t("import.agreed")) : remark(t("import.held"));
+  return held.length > 0 && card(t(`import.${needs}`), [outcome, heldRows(held, HELD_ON_THE_PAGE)], choice);
+}
+
+async function requireUnchanged(shown) {
+  const gist = ({ result, held }) => JSON.stringify([result.sweeping, result.held_back, held]);
+  if (gist(await plan()) === gist(shown)) return;
+  await refresh();
+  throw new Error(t("changed_meanwhile"));
+}
+
+async function apply(planned) {
+  const { sweeping_message, suspended, held_back } = planned.result;
+  const waiting = heldFor("yes", held_back); // the daemon takes one yes for these and for a sweeping change
+  const along = waiting.length > 0 && [notice(t("import.anyway.widens")), heldRows(waiting)];
+  if (sweeping_message) await insist(t("import.sweeping"), [el("p", {}, sentence(sweeping_message)), along], t("import.anyway"));
   else if (suspended.length) await insist(t("import"), counted("import.will_suspend", suspended.length), t("import"));
-  await run({ confirm: Boolean(sweeping_message) });
+  if (sweeping_message || job.agreed.size) await requireUnchanged(planned);
+  const { result } = await run({ ...consents(), ...(sweeping_message && { confirm: true }) });
   job = null;
-  await tell(t("import"), notice(t("import.done"), "good"));
+  await tell(t("import"), [
+    notice(t("import.done"), "good"),
+    withoutGroup(result),
+    result.held_back.length > 0 && card(t("import.held_back"), heldRows(result.held_back)),
+  ]);
   await goBack();
 }
 
 function view(planned) {
   if (!planned) return startView();
-  const { result, question, problem, source = job.source, columns: found } = planned;
+  const { result, held = [], question, problem, source = job.source, columns: found } = planned;
   const needsColumns = question?.parameter === "map";
   const options = card(job.name, [
     row(
@@ -181,7 +223,7 @@ function view(planned) {
     title: t("import.title"),
     body: [
       needsColumns ? notice(t("import.ask.map")) : question ? questionCard(question) : problem && notice(problem, "bad"),
-      needsColumns ? columns(meanings, options) : columns([summary, options], meanings),
+      needsColumns ? columns(meanings, options) : columns([summary, Object.keys(CONSENTS).map((needs) => heldCard(needs, held)), options], meanings),
       details,
     ],
     footer: [
@@ -189,7 +231,7 @@ function view(planned) {
         t("import.other_file"),
         changing(() => (job = null)),
       ),
-      result && (result.sweeping ? danger : primary)(t("import"), () => apply(result)),
+      result && (result.sweeping ? danger : primary)(t("import"), () => apply(planned)),
     ],
   };
 }

@@ -22,8 +22,9 @@ export function chooseAudience(everyone) {
   return choose(t("invite.audience"), options, "", everyone);
 }
 
-export async function showInvitation(name, everyone) {
-  const { invitation } = await admin("POST", "doors", { query: { name }, body: { everyone } });
+// Unless `wanted` says whether it is for everyone, it is for whom the kiosk before it was.
+export async function showInvitation(name, wanted) {
+  const { invitation, everyone } = await admin("POST", "doors", { query: { name }, body: { everyone: wanted } });
   const copy = button(t("copy"), async () => {
     await navigator.clipboard.writeText(invitation);
     copy.textContent = t("copied");
@@ -32,6 +33,7 @@ export async function showInvitation(name, everyone) {
   await tell(t("invite.for", { name }), [
     el("p", {}, t("invite.note")),
     el("p", { class: "secret" }, invitation),
+    row(t("invite.audience"), showAudience(everyone)),
     !isKiosk && buttons(copy, save),
   ]);
 }
@@ -40,14 +42,14 @@ export async function invite() {
   const taken = (await admin("GET", "doors")).filter((door) => door.state !== "revoked").map((door) => door.name.toLowerCase());
   const fields = [
     { name: "name", label: t("name"), required: true, hint: t("invite.name.note") },
-    { name: "everyone", label: t("invite.audience"), question: chooseAudience, show: showAudience },
+    { name: "everyone", label: t("invite.audience"), none: t("invite.as_before"), question: chooseAudience, show: showAudience },
   ];
   function submit({ name, everyone }) {
     // Under a name that is taken, the new kiosk would silently replace the old one.
     if (taken.includes(name.trim().toLowerCase())) throw Object.assign(new Error(t("invite.taken")), { field: "name" });
     return showInvitation(name.trim(), everyone);
   }
-  await askForm(t("invite"), fields, { values: { everyone: false }, yes: t("invite.make"), submit });
+  await askForm(t("invite"), fields, { hint: t("invite.as_before.note"), yes: t("invite.make"), submit });
 }
 
 // Also on a door that has a hub, since one that was revoked or whose hub has moved must join again.

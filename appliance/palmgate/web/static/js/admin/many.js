@@ -1,39 +1,38 @@
-// Changes to many people at once. Each says first whom it affects.
+// Changes to many people at once. Each says first whom it affects, and is made to all of them or to none.
 
 import { admin } from "../api.js";
-import { ask, choose, insist } from "../dialogs.js";
+import { ask, busy, choose, insist } from "../dialogs.js";
 import { button, el, notice } from "../dom.js";
 import { t } from "../text.js";
 import { showMoment } from "../times.js";
-import { inBatches } from "./parts/batches.js";
 import { counted, danger, someNames } from "./parts/cards.js";
 import { changing } from "./places.js";
 import { groupOptions } from "./rights.js";
 
-const BATCH_LENGTH = 100;
 const names = (people) => someNames(people.map((person) => person.name));
+const ids = (people) => people.map((person) => person.id);
 
-export function editMany(title, people, details, onDone = () => {}) {
-  return inBatches(title, people.length, BATCH_LENGTH, async (start) => {
-    const batch = people.slice(start, start + BATCH_LENGTH);
-    await admin("PATCH", "people", { body: { ids: batch.map((person) => person.id), details } });
-    batch.forEach(onDone);
-  });
+export const editMany = (title, people, details) => busy(title, admin("PATCH", "people", { body: { ids: ids(people), details } }));
+
+export function chooseOtherGroup(from, all) {
+  const options = all.filter(([name]) => name !== from);
+  return choose(t("move.to"), options, !options.length && t("nothing"));
 }
 
-// `selected` maps IDs to people. Each leaves it once they are changed, so after an error it holds the rest.
+// `selected` maps IDs to people. It is emptied by a change, and stays as it is after a refusal.
 export function changesToMany(selected) {
   const everyone = () => [...selected.values()];
-  const unselect = (person) => selected.delete(person.id);
+  const membersOf = (group) => everyone().filter((person) => person.groups.includes(group));
 
-  function askFirst(title, tone, more) {
-    const whom = counted("many.affects", selected.size, { names: names(everyone()) });
+  function askFirst(title, tone, more, people = everyone()) {
+    const whom = counted("many.affects", people.length, { names: names(people) });
     return insist(title, [el("p", {}, whom), more], title, tone);
   }
 
-  async function edit(title, details, tone, more) {
-    await askFirst(title, tone, more);
-    await editMany(title, everyone(), details, unselect);
+  async function edit(title, details, tone, more, people = everyone()) {
+    await askFirst(title, tone, more, people);
+    await editMany(title, people, details);
+    selected.clear();
   }
 
   async function addToGroup() {
@@ -42,17 +41,32 @@ export function changesToMany(selected) {
     if (group) await edit(t("many.add_group.named", { group }), { add_groups: [group] }, "primary");
   }
 
+  async function chooseTheirGroup(title) {
+    const options = (await groupOptions()).filter(([name]) => membersOf(name).length);
+    return choose(title, options, !options.length && t("nothing"));
+  }
+
   async function takeFromGroup() {
-    const options = (await groupOptions()).filter(([name]) => everyone().some((person) => person.groups.includes(name)));
-    const group = await choose(t("many.remove_group"), options, !options.length && t("nothing"));
+    const group = await chooseTheirGroup(t("many.remove_group"));
     if (!group) return;
-    const freed = everyone().filter(({ groups }) => groups.length === 1 && groups[0] === group);
-    const warning = freed.length > 0 && notice(t("group.last", { names: names(freed) }));
-    await edit(t("many.remove_group.named", { group }), { remove_groups: [group], allow_no_group: freed.length > 0 }, "danger", warning);
+    const shutOut = membersOf(group).filter(({ memberships }) => memberships.every((each) => each.group === group));
+    const warning = shutOut.length > 0 && notice(t("group.last", { names: names(shutOut) }));
+    await edit(t("many.remove_group.named", { group }), { remove_groups: [group] }, "danger", warning);
+  }
+
+  // Whoever is ticked but not in the old group stays out of the new one.
+  async function move() {
+    const from = await chooseTheirGroup(t("move.from"));
+    const to = from && (await chooseOtherGroup(from, await groupOptions()));
+    if (!to) return;
+    const isLimited = (each) => each.group === from && (each.valid_from || each.valid_until || each.doors.length);
+    const limited = membersOf(from).filter(({ memberships }) => memberships.some(isLimited));
+    const warning = limited.length > 0 && notice(t("move.limited", { names: names(limited), from, to }));
+    await edit(t("move.named", { from, to }), { add_groups: [to], remove_groups: [from] }, "primary", warning, membersOf(from));
   }
 
   async function setEnd() {
-    const end = await ask(t("valid_until"), { kind: "moment", clearable: true });
+    const end = await ask(t("valid_until"), { kind: "moment", clearable: !everyone().some((person) => person.is_visitor) });
     if (end === null) return;
     await edit(
       t("many.valid_until"),
@@ -64,16 +78,14 @@ export function changesToMany(selected) {
 
   async function remove() {
     await askFirst(t("remove"), "danger", notice(t("remove.note"), "bad"));
-    const people = everyone();
-    await inBatches(t("remove"), people.length, 1, async (place) => {
-      await admin("DELETE", "person", { query: { id: people[place].id } });
-      unselect(people[place]);
-    });
+    await busy(t("remove"), admin("DELETE", "people", { body: { ids: ids(everyone()) } }));
+    selected.clear();
   }
 
   return [
     button(t("many.add_group"), changing(addToGroup)),
     button(t("many.remove_group"), changing(takeFromGroup)),
+    button(t("many.move"), changing(move)),
     button(t("many.valid_until"), changing(setEnd)),
     button(
       t("resume"),

@@ -61,7 +61,7 @@ function view(door) {
   const facts = card(t("details"), [
     row(t("door.last_contact"), door.last_contact ? showMoment(door.last_contact) : t("never")),
     hasJoined(door) && row(t("door.pending"), number(door.pending)),
-    row(t("invite.audience"), showAudience(door.everyone), state !== "revoked" && changing(() => changeAudience(door))),
+    row(t("invite.audience"), showAudience(door.everyone), changing(() => changeAudience(door))),
     row(t("log"), "", () => go("log", { door: name })),
   ]);
   const upkeep = card(t("administration"), [

@@ -1,38 +1,55 @@
-// Visitors' passes: a name and a period, and then a PIN or a card.
+// Visitors' passes: a name, a period, doors and uses, and then a PIN or a card.
 
 import { admin } from "../api.js";
-import { tell } from "../dialogs.js";
+import { chooseMany, tell } from "../dialogs.js";
 import { el, notice } from "../dom.js";
 import { askForm } from "../form.js";
+import { site } from "../site.js";
 import { t } from "../text.js";
 import { showMoment, siteToday } from "../times.js";
 import { cardField } from "./credentials.js";
+import { otherDoors } from "./door-states.js";
+import { passRows } from "./parts/holdings.js";
 import { findPeople, peopleList } from "./people-list.js";
 import { changing } from "./places.js";
-import { groupsField } from "./rights.js";
-import { primary } from "./shell.js";
+import { describeDefault, doorName, EVERY_DOOR, groupsField, unlessEmpty } from "./rights.js";
+import { me, primary } from "./shell.js";
+
+// An enroller may not list the doors, and so is offered those that a group names.
+async function chooseDoors(chosen) {
+  const others =
+    me.role === "admin"
+      ? (await otherDoors()).filter((door) => door.state !== "revoked").map((door) => door.name)
+      : (await admin("GET", "groups")).flatMap((group) => Object.keys(group.doors)).filter((door) => door !== EVERY_DOOR);
+  const options = [...new Set([...(site.has_door ? [site.door] : []), ...others])].map((name) => [name, name]);
+  return chooseMany(t("doors"), [...options, [EVERY_DOOR, t("door.every"), t("door.every.note")]], chosen);
+}
 
 async function issue() {
+  const showUses = (uses) => (Number(uses) ? uses : t("no_limit"));
   const fields = [
     { name: "name", label: t("name"), kind: "name", required: true },
     { name: "valid_from", label: t("valid_from"), kind: "moment", clearable: true, none: t("now") },
     { name: "valid_until", label: t("valid_until"), kind: "moment", required: true },
-    groupsField(),
+    site.is_hub && { name: "doors", label: t("doors"), none: t("not_chosen"), question: chooseDoors, show: (doors) => doors.map(doorName).join(", ") },
+    groupsField(t("not_chosen")),
+    { name: "uses", label: t("pass.uses"), kind: "number", hint: t("pass.uses.note"), none: t("no_limit"), show: showUses },
     cardField(t("pass.no_card")),
   ];
+  const hint = site.is_hub ? t("pass.note.hub", { otherwise: site.has_door ? site.door : await describeDefault() }) : t("pass.note");
   let issued;
-  async function submit(values) {
-    issued = await admin("POST", "passes", {
-      body: { ...values, valid_from: values.valid_from || null, card: values.card || null },
-    });
+  async function submit({ name, valid_from, valid_until, doors, groups, uses, card }) {
+    const limits = { valid_from: valid_from || null, valid_until, uses: Number(uses) || null };
+    const body = { name, ...limits, doors: unlessEmpty(doors), groups: unlessEmpty(groups), card: card || null };
+    issued = await admin("POST", "passes", { body });
   }
-  if (!(await askForm(t("pass.new"), fields, { values: { valid_until: siteToday(), groups: [] }, yes: t("pass.issue"), submit })))
-    return;
+  if (!(await askForm(t("pass.new"), fields, { values: { valid_until: siteToday() }, hint, yes: t("pass.issue"), submit }))) return;
   const { person, pin } = issued;
   await tell(t("pass.for", person), [
     notice(t("pass.valid", { time: showMoment(person.valid_until) }), "good"),
     pin && el("p", { class: "secret short" }, pin.replace(/\d{3}(?=\d\d)/g, "$& ")),
     el("p", {}, t(pin ? "pass.pin.note" : "pass.card.note")),
+    passRows(person),
   ]);
 }
 

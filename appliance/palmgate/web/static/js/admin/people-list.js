@@ -10,7 +10,7 @@ import { inBatches } from "./parts/batches.js";
 import { badge, badges, number } from "./parts/cards.js";
 import { listing, offsetPager } from "./parts/table.js";
 import { go, link, refresh } from "./places.js";
-import { stateBadge } from "./rights.js";
+import { groupsAndDoors, standing, stateBadge } from "./rights.js";
 
 const PAGE_LENGTH = isKiosk ? 30 : 50;
 const MOST_AT_ONCE = 1000; // that the daemon sends
@@ -47,9 +47,9 @@ function means({ hands, has_pin, card, is_visitor }) {
 }
 
 function asRow(person) {
-  const notes = [!person.is_visitor && person.id, ...person.groups, means(person)];
+  const notes = [!person.is_visitor && person.id, ...groupsAndDoors(person), means(person)];
   if (person.is_visitor && person.valid_until) notes.push(t("until", { time: showMoment(person.valid_until) }));
-  const marks = badges(kindBadge(person), person.state !== "active" && stateBadge(person));
+  const marks = badges(kindBadge(person), standing(person) !== "active" && stateBadge(person));
   return row(person.name, marks, () => go("person", { id: person.id }), notes.filter(Boolean).join(" · "));
 }
 
@@ -101,12 +101,12 @@ export function peopleList(found, { title, actions, empty } = {}) {
       { label: t("name"), sort: "name", cell: who },
       found.wanted.visitors ? limit("valid_from") : { label: t("id"), sort: "id", cell: (person) => person.id },
       limit("valid_until"),
-      { label: t("person.groups"), sort: "groups", cell: (person) => badges(person.groups.map((name) => badge(name))) },
+      { label: t("person.groups"), sort: "groups", cell: (person) => badges(groupsAndDoors(person).map((name) => badge(name))) },
       { label: t("means"), cell: means },
       { label: t("state"), sort: "state", cell: stateBadge },
     ],
     asRow,
-    rowStyle: (person) => (person.state === "active" ? undefined : "barred"),
+    rowStyle: (person) => (standing(person) === "active" ? undefined : "barred"),
     sortedBy: found.sortedBy,
     below: [offsetPager(found.total, PAGE_LENGTH), bar],
   });

@@ -5,11 +5,11 @@ import { isKiosk } from "../dialogs.js";
 import { button } from "../dom.js";
 import { askForm } from "../form.js";
 import { t } from "../text.js";
-import { pinField, savePin } from "./credentials.js";
+import { pinField } from "./credentials.js";
 import { filterBar } from "./parts/filters.js";
 import { findPeople, peopleList } from "./people-list.js";
 import { go } from "./places.js";
-import { FOR_GOOD, groupsField } from "./rights.js";
+import { describeDefault, FOR_GOOD, groupsField, unlessEmpty } from "./rights.js";
 import { me, primary } from "./shell.js";
 
 const STATES = ["active", "suspended", "expired", "not_yet_valid"];
@@ -22,17 +22,15 @@ async function add() {
   const fields = [
     { name: "id", label: t("id"), kind: "id", required: true },
     { name: "name", label: t("name"), kind: "name" },
-    groupsField(),
+    groupsField(await describeDefault()),
     pinField(t("people.add.pin")),
   ];
   let added;
   async function submit({ id, name, groups, pin }) {
-    const details = { name: name || undefined, groups, no_hand_until: pin ? FOR_GOOD : null };
-    // If only the PIN was refused, they exist already.
-    added = await admin(added ? "PATCH" : "POST", "person", { query: { id: added?.id ?? id }, body: details });
-    if (pin) await savePin(added.id, pin);
+    const body = { name: name || undefined, groups: unlessEmpty(groups), ...(pin && { pin, no_hand_until: FOR_GOOD }) };
+    added = await admin("POST", "person", { query: { id }, body });
   }
-  await askForm(t("people.add"), fields, { values: { groups: [] }, hint: t("people.add.note"), yes: t("add"), submit });
+  await askForm(t("people.add"), fields, { hint: t("people.add.note"), yes: t("add"), submit });
   if (added) await go("person", { id: added.id });
 }
 

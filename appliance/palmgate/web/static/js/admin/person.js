@@ -6,19 +6,23 @@ import { button, notice, row } from "../dom.js";
 import { site } from "../site.js";
 import { t } from "../text.js";
 import { showMoment } from "../times.js";
-import { askCard, changePin, manageHands, mayEnterWithoutHand, setEntryWithoutHand, showNoHand } from "./credentials.js";
+import { changePin, manageHands, mayEnterWithoutHand, setEntryWithoutHand, showNoHand } from "./credentials.js";
 import { downloadFrom } from "./data.js";
 import { enrollHand } from "./enroll.js";
 import { entryRow } from "./log-entries.js";
 import { buttons, card, columns, danger, leadingNotice, remark } from "./parts/cards.js";
+import { cardRows, membershipRows, passRows } from "./parts/holdings.js";
 import { adjust, changing, go, goBack, refresh } from "./places.js";
-import { chooseGroups, showGroups, stateBadge, usesPassback } from "./rights.js";
+import { standing, stateBadge, usesPassback } from "./rights.js";
 import { me } from "./shell.js";
 
 const RECENT_ENTRIES = 5;
+const FIRM_SUSPENSIONS = ["admin", "clash"]; // which only an admin lifts, or gets round by a removal
 const isAdmin = () => me.role === "admin";
 const mayEdit = (person) => isAdmin() || !person.role;
 const save = (person, body) => admin("PATCH", "person", { query: { id: person.id }, body });
+const mayOverrule = (person) => isAdmin() || !person.suspended_by.some((by) => FIRM_SUSPENSIONS.includes(by));
+const saverOf = (person) => mayEdit(person) && ((details) => save(person, details));
 const editable = (person, label, value, action, note) => row(label, value, mayEdit(person) && changing(action), note);
 
 // An answer that is unchanged is not sent, since another admin may have changed it meanwhile.
@@ -28,7 +32,7 @@ function field(person, name, options, shown = `${person[name] ?? ""}`, parse = (
 }
 
 function limitRow(person, name) {
-  const options = { kind: "moment", clearable: true, hint: t(`${name}.note`) };
+  const options = { kind: "moment", clearable: !(person.is_visitor && name === "valid_until"), hint: t(`${name}.note`) };
   return field(
     { ...person, [name]: person[name]?.slice(0, 16) },
     name,
@@ -50,18 +54,6 @@ async function changeId(person) {
     submit,
   });
   if (renamed) await adjust({ id: renamed.id });
-}
-
-// Only the difference is sent, so that a group which another admin has just added or taken away stays so.
-function changeGroups(person) {
-  return chooseGroups(person.groups, async (chosen) => {
-    if (person.groups.length && !chosen.length)
-      await insist(t("person.groups"), t("group.last", { names: person.name }), t("save"));
-    const missingFrom = (names) => (name) => !names.includes(name);
-    await save(person, { allow_no_group: !chosen.length, add_groups: chosen.filter(missingFrom(person.groups)),
-      remove_groups: person.groups.filter(missingFrom(chosen)),
-    });
-  });
 }
 
 async function setRole(person, role, password) {
@@ -100,12 +92,24 @@ async function resetPassback(person) {
   await tell(t("passback.reset"), notice(t("passback.done.person", person), "good"));
 }
 
+// A list other than the person's own adds its source, as in "status:gym".
+function suspender(person, by) {
+  const [, kind, source = person.source ?? "–"] = by.match(/^(\w+)(?::(.*))?/);
+  return t(`suspended_by.${kind}`, { source });
+}
+
 function warnings(person) {
   const hasMeans = person.hands.length || (mayEnterWithoutHand(person) && (person.has_pin || person.card || person.is_visitor));
   const [from, until] = [person.valid_from, person.valid_until].map((limit) => limit && showMoment(limit));
+  const state = standing(person);
+  const why = [
+    t(`state.${state}.note`, { from, until }),
+    ...person.suspended_by.map((by) => suspender(person, by)),
+    !mayOverrule(person) && t("suspended_by.firmly"),
+  ];
   return [
-    person.state !== "active" &&
-      notice(t(`state.${person.state}.note`, { from, until }), person.state === "not_yet_valid" ? "" : "bad"),
+    state !== "active" && notice(why.filter(Boolean).join(" "), state === "not_yet_valid" ? "" : "bad"),
+    state !== "no_group" && !person.memberships.length && notice(t("state.no_group.note"), "bad"),
     !hasMeans &&
       mayEdit(person) &&
       leadingNotice(
@@ -130,7 +134,6 @@ function meansCard(person) {
     await ((await manageHands(person)) ? enrollHand(person, refresh) : refresh());
   }
   const sides = person.hands.map((side) => t(`hand.${side}`)).join(", ") || t("no_hands");
-  const setCard = (card) => card === (person.card ?? "") || save(person, { card: card || null });
   return card(t("means"), [
     row(
       t("hands"),
@@ -141,14 +144,15 @@ function meansCard(person) {
     editable(person, t("pin"), t(person.has_pin ? "is_set" : "not_set"), () => changePin(person, false)),
     person.has_pin &&
       editable(person, t("duress"), t(person.has_duress_pin ? "is_set" : "not_set"), () => changePin(person, true)),
-    editable(person, t("card"), person.card ?? t("none"), () => askCard(person.card, setCard)),
+    cardRows(person, saverOf(person)),
     editable(person, t("no_hand"), showNoHand(person), () => setEntryWithoutHand(person)),
   ]);
 }
 
 function accessCard(person, hasPassback) {
   const rows = [
-    editable(person, t("person.groups"), showGroups(person.groups), () => changeGroups(person)),
+    passRows(person),
+    membershipRows(person, saverOf(person)),
     limitRow(person, "valid_from"),
     limitRow(person, "valid_until"),
     field(person, "extra_unlock_s", { kind: "number" }, undefined, Number),
@@ -182,11 +186,12 @@ function view({ person, entries, hasPassback }) {
   const wholeLog = button(t("log.whole"), () => go("log", { person: person.id }));
   const recent =
     entries && card(t("log.recent"), entries.length ? entries.map((entry) => entryRow(entry, false)) : remark(), wholeLog);
-  const removal = mayEdit(person) && danger(t("remove"), () => remove(person));
+  const mayDecide = mayEdit(person) && mayOverrule(person);
+  const removal = mayDecide && danger(t("remove"), () => remove(person));
   return {
     title: person.name,
     actions: [
-      mayEdit(person) &&
+      mayDecide &&
         button(
           t(person.suspended ? "resume" : "suspend"),
           changing(() => toggleSuspension(person)),

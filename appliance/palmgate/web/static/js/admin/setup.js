@@ -1,7 +1,7 @@
 // The first run. With people already there, the same steps get an admin back in.
 
 import { admin, request } from "../api.js";
-import { ask, askNewSecret, busy, insist } from "../dialogs.js";
+import { ask, askNewSecret, busy, confirmingIfAsked, insist } from "../dialogs.js";
 import { el, icon, notice, row } from "../dom.js";
 import { form } from "../form.js";
 import { refreshSite } from "../site.js";
@@ -10,6 +10,7 @@ import { showMoment } from "../times.js";
 import { chooseFromStick } from "./data.js";
 import { joinRow } from "./invitations.js";
 import { menu } from "./menu.js";
+import { card, number, remark } from "./parts/cards.js";
 import { awaitRestart } from "./restarting.js";
 import { loadSettings, MODES, saveSetting, settingRows } from "./setting-rows.js";
 import { live, page, primary, signOut, startSession } from "./shell.js";
@@ -93,11 +94,22 @@ async function restore(people) {
   if (!file) return;
   if (people) await insist(t("setup.restore"), t("setup.restore.effect", { count: people }), t("next"));
   let manifest;
-  const submit = async (passphrase) => (manifest = await busy(t("setup.restore"), admin("POST", "setup/restore", { body: { file, passphrase } })));
+  async function submit(passphrase) {
+    const send = (confirm) => busy(t("setup.restore"), admin("POST", "setup/restore", { query: { confirm }, body: { file, passphrase } }));
+    manifest = await confirmingIfAsked(t("setup.restore"), t("setup.restore.anyway"), send);
+  }
   if ((await ask(t("passphrase"), { kind: "password", submit })) === null) return;
   await awaitRestart(t("setup.restored"), [
     el("p", {}, t("setup.restored.note", { count: manifest.people, at: showMoment(manifest.made_at) })),
-    el("p", {}, t(manifest.is_same_site ? "setup.restored.same" : "setup.restored.new")),
-    ...manifest.withdrawn.slice(0, LISTED_LINES).map((line) => el("p", { class: "soft" }, line)),
+    manifest.lockdown && notice(t("lockdown.now"), "bad"),
+    manifest.knows_withdrawals ? el("p", {}, t("setup.restored.kept")) : notice(t("setup.restored.unknown")),
+    !manifest.is_same_site && el("p", {}, t("setup.restored.tokens")),
+    listed(t("setup.restored.given_back"), manifest.given_back),
+    listed(t("setup.restored.withdrawn"), manifest.withdrawn),
   ]);
+}
+
+function listed(title, lines) {
+  const rest = lines.length > LISTED_LINES && remark(t("first_of", { shown: number(LISTED_LINES), total: number(lines.length) }));
+  return lines.length > 0 && card(title, [lines.slice(0, LISTED_LINES).map((line) => remark(line)), rest]);
 }
