@@ -17,7 +17,7 @@ SIDEWAYS = (
 class Desk(Screen):
     def __init__(self, browser, url):
         super().__init__(browser, url, "desk")
-        self.page.set_viewport_size({"width": 1366, "height": 800})
+        self.page.set_viewport_size({"width": 1366, "height": 768})
 
     def close(self):
         self.page.context.close()

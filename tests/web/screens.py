@@ -64,7 +64,7 @@ def as_admin(daemon, method, path, **options):
 
 class Screen:
     def __init__(self, browser, url, size):
-        self.size, self.errors = size, []
+        self.size, self.errors, self._changes = size, [], []
         width, height = SIZES.get(size, (1400, 760))
         context = browser.new_context(viewport={"width": width, "height": height}, has_touch=True)
         self.page = context.new_page()
@@ -74,7 +74,19 @@ class Screen:
             "console", lambda m: "Security Policy" in m.text and self.errors.append(m.text)
         )
         self.page.on("response", self._note_unknown_input)
+        self.page.on("request", self._note_change)
         self.page.goto(url)
+
+    def _note_change(self, request):
+        path = request.url.partition("/api/admin/")[2]
+        is_harmless = path in ("", "session", "card") or "dry_run=true" in path
+        if request.method != "GET" and not is_harmless:
+            self._changes.append(request)
+
+    def sent(self):
+        """The requests that could change something, since this was last asked."""
+        changes, self._changes = self._changes, []
+        return changes
 
     def _note_unknown_input(self, answer):
         """A page may hide that a request was refused, as it does for a picture."""

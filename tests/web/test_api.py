@@ -31,7 +31,7 @@ FOR_ENROLLERS = {
     *("GET /people", "GET /groups", "GET /holidays", "GET /settings", "GET /time-zones"),
     *("GET /person", "POST /person", "PATCH /person", "DELETE /person", "PUT /person/pin"),
     *("POST /card", "PUT /person", "PUT /person/id", "DELETE /person/hands", "PATCH /people"),
-    *("POST /passes", "GET /inside"),
+    *("DELETE /people", "POST /passes", "GET /inside"),
     *("GET /enrollment", "POST /enrollment", "DELETE /enrollment", "POST /enrollment/another"),
     *("POST /enrollment/confirm", "POST /session", "POST /session/confirm", "DELETE /session"),
     *("POST /enrollment/handover", "PUT /enrollment/pin"),
@@ -309,4 +309,5 @@ def test_an_import_offers_what_a_list_leaves_open_and_takes_the_answers(state, s
     assert (done["result"]["added_names"], done["ignored_columns"]) == (["Přemysl"], [])
     assert admin("GET", "/import/sources").json() == [{"name": "gym", "people": 1}]
     (file := state.parent / "list.csv").write_bytes(data + b"2;Bo\n")
-    assert "add 2: Bo\n" in daemon.cli("people", "import", file, "--source", "gym").stdout
+    said = daemon.cli("people", "import", file, "--source", "gym").stdout
+    assert "add 2: Bo (groups Everyone)\n" in said

@@ -229,13 +229,19 @@ def test_people_come_by_list_by_form_and_by_pass(desk, daemon, api, tmp_path):
     desk.tap("Ref", "ID or member number", "Day first")
     desk.sees("What does the status “gold” mean?")
     desk.tap("Active")
-    desk.inspect("import", "Gains access")
+    desk.sees("Which group do its new people join?")
+    desk.tap("Off-peak")
+    desk.inspect("import", "These are held back")
+    desk.sees("Bruno Adeyemi (101)The list would widen")
+    desk.tap("Apply these too", "Apply these too")
+    desk.sees("Gains access")
     desk.sees("→ Feb 1, 2099")
     assert api("GET", "person", id="101")["state"] == "expired"
     desk.tap("Import", "OK")
     desk.is_on("People")
     assert api("GET", "person", id="101")["valid_until"] == "2099-02-01"
-    assert api("GET", "person", id="200")["name"] == "Zoë Núñez"
+    added = api("GET", "person", id="200")
+    assert (added["name"], added["groups"]) == ("Zoë Núñez", ["Off-peak"])
 
     desk.tap("Add a person")
     desk.fill({"ID": "201", "Name": "Ravi Menon"})

@@ -79,6 +79,7 @@ def test_a_door_from_its_invitation_to_its_revocation(desk, kiosk, open_screen, 
     desk.tap("End lockdown everywhere", "End lockdown")
     desk.sees("poolLocked")
     wait_until(lambda: kiosk.http.post("/sim/card", json={"card": "90:109"}).json()["person"])
+    issue_a_pass_for_the_pool(desk, kiosk)
     desk.visit("Overview")
     desk.inspect("hub", "Jonas Adeyemi")
 
@@ -118,3 +119,55 @@ def test_a_door_from_its_invitation_to_its_revocation(desk, kiosk, open_screen, 
         desk.sees("poolRevoked")
     finally:
         kiosk.process.send_signal(signal.SIGCONT)
+
+    desk.visit("Doors")
+    for name, audience in (("pool", "Everyone"), ("sauna", "Only groups that name it")):
+        desk.tap("Invite a door")
+        desk.fill({"Name": name})
+        desk.tap("Make the invitation")
+        desk.sees(f"Who may use it{audience}Copy")
+        desk.tap("OK")
+
+
+def issue_a_pass_for_the_pool(desk, kiosk):
+    desk.visit("Visitors")
+    desk.tap("New pass")
+    desk.fill({"Name": "Ida Lund"})
+    desk.tap("Doors", "pool", "OK")
+    desk.inspect("pass-at-a-hub", "Doorspool")
+    desk.tap("Issue the pass")
+    pin = desk.top.locator(".secret").text_content().replace(" ", "")
+    desk.tap("OK")
+    desk.follow("Ida Lund")
+    desk.sees("DoorspoolNumber of entriesNo limit")
+    wait_until(lambda: "Ida Lund" in kiosk.cli("people", "list").stdout)
+    assert kiosk.http.post("/sim/keypad", json={"pin": pin}).json()["outcome"] == "accept"
+
+
+def test_whom_one_side_had_shut_out_stays_out_until_an_admin_decides(desk, tmp_path, start_daemon):
+    """The hub has suspended its 102, and the door its 103."""
+    with closing(open_site(tmp_path / "side")) as site:
+        people.add_person(site, "a", Details(name="Chiara A.", card="90:102"), "test")
+        people.add_person(site, "b", Details(card="90:103", suspended=True), "test")
+    desk.sign_in()
+    desk.visit("Doors")
+    desk.tap("Invite a door")
+    desk.fill({"Name": "side"})
+    desk.tap("Make the invitation")
+    invitation = desk.top.locator(".secret").text_content()
+    desk.tap("OK")
+    palmgate("--state", tmp_path / "side", "join", invitation).check_returncode()
+    start_daemon(tmp_path / "side")
+    desk.visit("Overview")
+    desk.top.get_by_role("button", name="Go to Clashes").click()
+    desk.inspect("withdrawn", "Dmitri Adeyemi (103)The hub and the door side disagree")
+    desk.sees("Chiara A. (a) is turned away")
+    desk.sees("Dmitri Adeyemi (103) is turned away")
+    desk.tap("Let them in")
+    desk.sees("had shut Dmitri Adeyemi (103) out")
+    desk.tap("Let them in")
+    expect(desk.page.locator("main .card")).to_have_count(2)
+    desk.tap("Chiara A. (a)")
+    desk.sees("A clash at the hub is not settled yet")
+    desk.page.evaluate("location.hash = '#/person?id=103'")
+    desk.sees("AccessActive")

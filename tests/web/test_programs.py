@@ -11,7 +11,7 @@ SCOPES = {
         *("GET /people", "PATCH /people", "GET /groups", "GET /holidays", "GET /inside"),
         *(f"{method} /person" for method in ("GET", "POST", "PUT", "PATCH", "DELETE")),
         *("PUT /person/pin", "PUT /person/id", "DELETE /person/hands", "POST /passes"),
-        *("POST /import", "GET /import/sources"),
+        *("DELETE /people", "POST /import", "GET /import/sources"),
     },
     "door": {
         *("GET /health", "POST /unlock", "POST /lock", "PUT /lockdown", "DELETE /alarms"),
@@ -84,9 +84,8 @@ def test_a_days_work_by_command(tmp_path, start_daemon):
         "GET", "/log"
     ).is_success
     assert "last admin" in error_line(daemon.cli("staff", "role", "boss", "none"))
-    (issued,) = lines(
-        daemon.cli("people", "pass", "Vi Sitor", "--until", "2099-01-01 9:00", "--json")
-    )
+    until = f"{datetime.now(UTC) + timedelta(2):%Y-%m-%d} 9:00"
+    (issued,) = lines(daemon.cli("people", "pass", "Vi Sitor", "--until", until, "--json"))
     assert (
         daemon.http.post("/sim/keypad", json={"pin": issued["pin"]}).json()["outcome"] == "accept"
     )

@@ -60,7 +60,7 @@ def test_first_run_then_enrollment(tmp_path, start_daemon, open_screen, size):
     screen.answer("ID", "042")
     screen.tap("Name")
     screen.answer("Name", "Zoë Núñez")
-    screen.inspect("enroll-details", "Zoë Núñez")
+    screen.inspect("enroll-details", "Zoë NúñezGroupDefault group: Everyone")
     screen.double_tap("Next", gap_ms=400)
     screen.inspect("consent", "I agree that")
     screen.tap("I agree")
@@ -103,6 +103,9 @@ def test_first_run_then_enrollment(tmp_path, start_daemon, open_screen, size):
     assert [(p["id"], p["hands"], p["has_pin"]) for p in listed] == [
         ("042", ["right"], True),
         ("1", [], False),
+    ]
+    assert [(each["group"], each["given_by"]) for each in listed[0]["memberships"]] == [
+        ("Everyone", "default")
     ]
 
 

@@ -190,7 +190,7 @@ def test_a_group_and_a_name_for_a_known_id_are_never_dropped_silently(
     as_admin(daemon, "POST", "person?id=5", json={})
     as_admin(daemon, "PUT", "groups?name=Staff", json={"hours": []})
     enrolling.enter(person_id)
-    screen.look("enroll-form", "Default group")
+    screen.look("enroll-form", "Default group: Everyone")
     screen.tap("Name")
     screen.answer("Name", "Rob")
     screen.tap("Group", "Staff", "Next")
