@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from uuid import uuid4
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session, selectinload
 
 from palmgate.access.people import UnknownPersonError, clean_id
 from palmgate.access.roles import Role
@@ -23,6 +23,11 @@ from palmgate.store.schema import (
     Person,
     Token,
 )
+
+
+def _among(values: Iterable[str]) -> Select[str]:
+    """As one parameter, however many they are."""
+    return select(func.json_each(json.dumps([*values])).table_valued("value").c.value)
 
 
 class Records:
@@ -46,10 +51,14 @@ class Records:
 
     def find_people(self, person_ids: Iterable[str]) -> list[Person]:
         wanted = list(dict.fromkeys(map(clean_id, person_ids)))
-        ids = func.json_each(json.dumps(wanted)).table_valued("value")
-        found = self.session.scalars(select(Person).where(Person.id.in_(select(ids.c.value))))
+        found = self.session.scalars(select(Person).where(Person.id.in_(_among(wanted))))
         by_id = {person.id: person for person in giving_way(found)}
         return [by_id.get(each) or self.find_person(each) for each in wanted]
+
+    def people_with_hands(self, uuids: Iterable[str]) -> list[Person]:
+        """Those of them who exist."""
+        wanted = select(Person).where(Person.uuid.in_(_among(uuids)))
+        return list(self.session.scalars(wanted.options(selectinload(Person.hands))))
 
     def person_by_uuid(self, uuid: str) -> Person | None:
         return self.session.get(Person, uuid)

@@ -67,8 +67,10 @@ def _mend_master_key(site: Site) -> None:
 
 def _mend_ledger_file(site: Site) -> None:
     """While the database can still say what it held."""
-    with site.state.database.lock:
-        site.state.ledger.write_file(whole=not site.state.ledger.file.read().is_whole)
+    if not site.state.ledger.file.read().is_whole:
+        with site.state.database.lock:
+            site.state.ledger.write_file(whole=True)
+        site.state.ledger.has_news.set()
 
 
 def _snapshot(site: Site) -> None:

@@ -8,7 +8,7 @@ from palmgate.phrases import say
 from palmgate.service.site.site import Site
 from palmgate.store import facts
 from palmgate.store.ledger.book import ledger_file
-from palmgate.store.ledger.entries import LedgerFile, latest
+from palmgate.store.ledger.entries import LedgerFile
 from palmgate.store.state import State
 from palmgate_hardware.errors import DeviceError
 
@@ -48,12 +48,15 @@ def copy_ledger(site: Site) -> bool:
     """Returns whether the folder of the automatic backups has it. The others may well be gone."""
     state = site.state
     state.ledger.has_news.clear()
+    with state.database.lock:
+        state.ledger.write_file(whole=not state.ledger.file.ends_with(state.ledger.newest()))
     plan, fault = state.facts.get(facts.BACKUP_PLAN), None
     folders = [*([plan.folder] if plan else ()), *(state.facts.get(facts.BACKUP_FOLDERS) or ())]
     for folder in dict.fromkeys(folders):
         try:
             with mounted(site, folder):
-                _bring_up_to_date(copy_in(folder, state), state)
+                # The copy may know more than we do, if it was not at hand at a restore.
+                copy_in(folder, state).add_from(state.ledger.file)
         except (OSError, DeviceError) as error:
             if plan and folder == plan.folder:
                 fault = say(
@@ -65,12 +68,3 @@ def copy_ledger(site: Site) -> bool:
                 )
     site.journal.set_fault(_PART, fault)
     return fault is None
-
-
-def _bring_up_to_date(copy: LedgerFile, state: State) -> None:
-    """The copy may know more than we do, if it was not at hand when we were restored."""
-    with state.database.lock:
-        own = state.ledger.everything()
-    found = copy.read()
-    if not (found.is_whole and {*own} <= {*found.entries}):
-        copy.write(latest([*found.entries, *own]))

@@ -105,13 +105,30 @@ class LedgerFile:
             return False
 
     def append(self, entries: Iterable[Entry]) -> None:
-        with os.fdopen(open_private(self.path, os.O_WRONLY | os.O_APPEND), "ab") as output:
-            output.write(self._lines(entries))
-            output.flush()
-            os.fsync(output.fileno())
+        self._append(self._lines(entries))
 
     def write(self, entries: Iterable[Entry]) -> None:
         write_private(self.path, self._lines([_FIRST_LINE, *entries]))
+
+    def add_from(self, other: "LedgerFile") -> None:
+        """Add the lines that only the other has, and drop damaged ones that only this one has."""
+        theirs = other.path.read_bytes().splitlines()
+        own = self.path.read_bytes() if self.path.exists() else b""
+        known, shared = dict.fromkeys(own.splitlines()), set(theirs)
+        extra = [line for line in giving_way(known) if line not in shared]
+        sound = [line for line in giving_way(extra) if self._entry(line)]
+        if sound != extra or not (
+            own.startswith(self._lines([_FIRST_LINE])) and own.endswith(b"\n")
+        ):
+            write_private(self.path, b"\n".join([*theirs, *sound, b""]))
+        elif news := [line for line in giving_way(theirs) if line not in known]:
+            self._append(b"\n".join([*news, b""]))
+
+    def _append(self, lines: bytes) -> None:
+        with os.fdopen(open_private(self.path, os.O_WRONLY | os.O_APPEND), "ab") as output:
+            output.write(lines)
+            output.flush()
+            os.fsync(output.fileno())
 
     def _lines(self, entries: Iterable[Entry]) -> bytes:
         texts = (json.dumps(each).encode() for each in giving_way(entries))

@@ -37,6 +37,7 @@ class Imposer:
         self._change, self._session = change, change.session
         self._ledger, self._facts, self._holds = ledger, stored, holds
         self._groups = {each.name: each for each in ledger.of_kind(entries.GROUP)}
+        self._made: set[str] = set()
 
     def impose(self, news: Sequence[Entry]) -> list[str]:
         """Returns a line for each thing that it takes away."""
@@ -45,7 +46,7 @@ class Imposer:
         for each in news:
             by_subject[each.subject][each.key] = each
         rules, taken = by_subject.pop(RULES, {}), []
-        people = filter(None, map(self._change.person_by_uuid, by_subject))
+        people = self._change.people_with_hands(by_subject)
         for person in sorted(people, key=lambda each: each.id):
             if lost := list(dict.fromkeys(self._on_person(person, by_subject[person.uuid]))):
                 taken.append(joined([person.id, joined(lost, ", ")], ": "))
@@ -134,12 +135,13 @@ class Imposer:
         """Returns whether it exists now."""
         if name is None:
             return False
-        if self._session.get(Group, name) is None:
+        if name not in self._made and self._session.get(Group, name) is None:
             for group in self._change.groups():
                 if group.name.casefold() == name.casefold():  # which was removed to make way
                     self._change.delete(group)
             grants = _grants(self._groups.get(name))
             self._change.add(Group(name=name, doors=_doors(grants), offline=grants.offline))
+        self._made.add(name)
         return True
 
     def _on_holiday(self, day: date, name: str | None) -> str | None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import delete, func, or_, select, text
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.orm import selectinload
 
 from palmgate.access.policy import Grants
 from palmgate.access.rights import Kind, values_of
@@ -96,8 +95,7 @@ class Mirror:
         ]
 
     def _load(self, uuids: Collection[str]) -> dict[str, Person]:
-        wanted = select(Person).where(Person.uuid.in_(uuids)).options(selectinload(Person.hands))
-        return {person.uuid: person for person in self._session.scalars(wanted)}
+        return {person.uuid: person for person in self._records.people_with_hands(uuids)}
 
     def _make_room(self, copies: Sequence[PersonCopy]) -> None:
         """An ID or card may have passed on from someone whose own change is still to come."""
