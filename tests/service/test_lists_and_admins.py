@@ -89,6 +89,14 @@ def test_what_an_admin_gave_stays_and_the_lists_own_changes_need_no_yes(site):
     assert rights(site) == (["Night"], ["1:9", "1:2", "1:3"], "2028-06-30")
 
 
+@pytest.mark.parametrize("dates", [{}, {"groups_until": None}])
+def test_a_group_that_an_admin_has_also_given_outlasts_the_lists(site, dates):
+    run(site)
+    edit(site, add_groups=["Day"], **dates)
+    run(site, "1,Ada,,1:1,2027-06-30\n")
+    assert rights(site)[0] == ["Day"]
+
+
 def test_a_blank_gives_nothing(site):
     run(site, "1,Ada,Day,1:1,2020-01-01\n2,Bo,Day,,\n")
     blanks = "1,Ada,Day,,\n2,Bo,Day,,\n3,Cy,,,\n"

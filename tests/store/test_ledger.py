@@ -89,6 +89,24 @@ def test_a_new_machine_learns_from_the_stick_what_was_taken_away(kiosk, stick, t
     assert "in lockdown" in answer
 
 
+@pytest.mark.parametrize("how", ["automatic", "by hand"])
+def test_a_restored_site_goes_on_copying_it_to_the_stick(kiosk, stick, tmp_path, how):
+    run(kiosk, *(("autobackup", stick) if how == "automatic" else ("backup", stick / "a.backup")))
+    (backup,) = stick.glob("*.backup")
+    run(tmp_path / "second", "restore", backup)
+    take_away(tmp_path / "second")
+    run(tmp_path / "third", "restore", backup)
+    assert cards(tmp_path / "third") == {"2": []}
+
+
+def test_someone_whose_dates_a_restore_has_crossed_can_still_be_suspended(kiosk, stick):
+    run(kiosk, "people", "edit", "1", "--valid-until", "2098-01-01")
+    run(kiosk, "backup", stick / "b")
+    run(kiosk, "people", "edit", "1", "--valid-from", "2099-01-01", "--valid-until", "2099-02-01")
+    run(kiosk, "restore", stick / "b")
+    assert run(kiosk, "people", "edit", "1", "--suspend").returncode == 0
+
+
 def test_a_daemon_copies_it_at_once_and_says_when_it_cannot(kiosk, stick, tmp_path):
     run(kiosk, "autobackup", stick)
     with closing(Daemon(kiosk, "")) as daemon:

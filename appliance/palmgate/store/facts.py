@@ -114,8 +114,6 @@ ALARMS_ACKNOWLEDGED = Fact[int]("alarms acknowledged through", int)
 AGREED_RETENTION = Fact[RetentionLimits]("agreed retention", RetentionLimits)
 REPLACED_STATES = Fact[dict[str, datetime]]("replaced states", dict[str, datetime])
 BACKUP_PLAN = Fact[BackupPlan]("automatic backup", BackupPlan)
-# Of the latest backups that were made by hand. The ledger is copied there too.
-BACKUP_FOLDERS = Fact[list[Path]]("backup folders", list[Path])
 LEDGER_BEGUN = Fact[bool]("ledger begun", bool)
 LAST_BACKUP = Fact[datetime]("last automatic backup", datetime)
 

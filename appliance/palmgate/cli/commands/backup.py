@@ -33,8 +33,8 @@ def backup(context: typer.Context, file: File) -> None:
     if file.resolve().is_relative_to(invocation.state.resolve()) and file.exists():
         raise PalmgateError(f"{file} is part of the state: give another name")
     with invocation.site() as call, replacing(file) as output:
-        damaged = call(backups.back_up, output, passphrase, actor())
         call(remember_folder, file.parent.resolve())
+        damaged = call(backups.back_up, output, passphrase, actor())
     print(f"Wrote {file}, and read it back. It cannot be opened without the passphrase.")
     if damage := backups.describe_damage(damaged):
         raise PalmgateError(f"{damage}. The backup lacks them, so keep your older ones")
@@ -88,7 +88,7 @@ def restore(
     elif as_it_was or not restored.knows_withdrawals:
         print("Anyone removed or suspended since then is back.")
     elif not restored.is_same_site:
-        print("Access taken away since then stays so, as far as the ledger beside the backup goes.")
+        print("Access taken away since then stays so, if the backup's folder was at hand then.")
     _list("Not given back:", restored.withdrawn)
     _list("Given back:", restored.given_back)
     if restored.lockdown:

@@ -79,7 +79,9 @@ class Editor:
             person.credentials = tuple(
                 replace(each, no_hand_until=date.max) for each in person.credentials
             )
-        refuse_backward_dates(person.valid_from, person.valid_until)
+        # A restore or a list may leave them so, which must not stop a suspension.
+        if not details.model_fields_set.isdisjoint(["valid_from", "valid_until"]):
+            refuse_backward_dates(person.valid_from, person.valid_until)
         is_longer = starts_at(person.valid_from) < starts_at(was[0])
         if person.visitor_since and (is_longer or ends_at(person.valid_until) > ends_at(was[1])):
             self.refuse_long_pass(person)
@@ -164,7 +166,7 @@ class Editor:
             ]
             own = Membership(group, self._actor, first, last)
             same = (m for m in kept if m not in stays and replace(m, given_by=self._actor) == own)
-            kept = [*stays, next((m for m in same if m.given_by != BY_DEFAULT), own)]
+            kept = [*stays, next((m for m in same if _is_an_admins(m)), own)]
         removed = found(details.remove_groups)
         memberships = in_order(each for each in kept if each.group not in removed)
         return person.memberships if {*memberships} == {*person.memberships} else memberships
@@ -205,6 +207,10 @@ class Editor:
 
     def _on_site_clock(self, limit: date | None) -> date | None:
         return on_site_clock(limit, self._site.settings.site.time_zone)
+
+
+def _is_an_admins(membership: Membership) -> bool:
+    return membership.given_by != BY_DEFAULT and not is_a_list(membership.given_by)
 
 
 def refuse_overruling(person: Person, *, may_overrule: bool) -> None:

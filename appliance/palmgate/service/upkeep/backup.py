@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from palmgate.phrases import say
 from palmgate.service.site.site import Site
-from palmgate.service.upkeep.ledger_copies import door_code, mounted
+from palmgate.service.upkeep.ledger_copies import door_code, enter_plan, mounted
 from palmgate.settings import SETTINGS_FILE
 from palmgate.store import facts
 from palmgate.store.archive import (
@@ -112,8 +112,7 @@ def plan_backups(site: Site, folder: Path | None, passphrase: str, actor: str) -
         else say("backups_stopped", "automatic backups stopped")
     )
     with site.journal.transaction(site.journal.entry(Event.CHANGED, actor, reason=reason)):
-        site.state.facts.set(facts.BACKUP_PLAN, plan)
-    site.state.ledger.has_news.set()
+        enter_plan(site.state, plan)
 
 
 def backup_status(site: Site) -> BackupStatus:

@@ -19,7 +19,7 @@ from palmgate.errors import PalmgateError, UnconfirmedError
 from palmgate.phrases import say
 from palmgate.service.people.groups import Groups
 from palmgate.service.upkeep import strict_settings
-from palmgate.service.upkeep.ledger_copies import copy_in
+from palmgate.service.upkeep.ledger_copies import copy_in, enter_folders, folders_of
 from palmgate.settings import SETTINGS_FILE, load_settings
 from palmgate.store import facts
 from palmgate.store.files import StateError
@@ -33,7 +33,7 @@ from palmgate.store.replacing import PREVIOUS_FOLDER
 from palmgate.store.roster import PersonRow
 from palmgate.store.state import State
 
-_NEVER_UNDONE = entries.HOLD, entries.HUB, entries.HASH_KEY
+_NEVER_UNDONE = entries.HOLD, entries.HUB, entries.HASH_KEY, entries.BACKUP_PLAN, entries.FOLDERS
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,8 @@ def withdraw_again(
     withdrawn = older.impose(change, imposed)
     withdrawn += strict_settings.impose_on_file(older.folder / SETTINGS_FILE, news)
     withdrawn += _tokens(older, change, wishes, is_known=own.is_whole)
+    with_a_copy = [each.resolve() for each in places if copy_in(each, older).path.exists()]
+    enter_folders(older, [*with_a_copy, *folders_of(older)])
     change.session.flush()
 
     gains = list(_leaving_the_hub(older, wishes))
@@ -139,7 +141,7 @@ def _elsewhere(folder: Path, older: State, places: Sequence[Path]) -> Findings:
     for file in (folder / PREVIOUS_FOLDER).glob(f"*/{LEDGER_FILE}"):
         found.entries += ledger_file(file, older.keyring).read().entries
     plan = older.facts.get(facts.BACKUP_PLAN)
-    known = [*([plan.folder] if plan else ()), *(older.facts.get(facts.BACKUP_FOLDERS) or ())]
+    known = [*([plan.folder] if plan else ()), *folders_of(older)]
     for place in {*places, *known}:
         found |= copy_in(place, older).read()
     return found

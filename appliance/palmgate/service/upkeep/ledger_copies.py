@@ -1,5 +1,7 @@
 """Keep a copy of the ledger beside the backups, where a restore on another machine finds it."""
 
+import json
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from palmgate.phrases import say
 from palmgate.service.site.site import Site
 from palmgate.store import facts
 from palmgate.store.ledger.book import ledger_file
-from palmgate.store.ledger.entries import LedgerFile
+from palmgate.store.ledger.entries import BACKUP_PLAN, FOLDERS, NULL, RULES, Entry, LedgerFile
 from palmgate.store.state import State
 from palmgate_hardware.errors import DeviceError
 
@@ -30,11 +32,31 @@ def mounted(site: Site, folder: Path) -> AbstractContextManager[object]:
     return host.stick() if host and folder == host.stick_folder else nullcontext()
 
 
+def folders_of(state: State) -> list[Path]:
+    """Of the latest backups that were made by hand."""
+    known = state.ledger.of_kind(FOLDERS)
+    return [Path(folder) for each in known for folder in json.loads(each.value)]
+
+
+def enter_folders(state: State, folders: Iterable[Path]) -> None:
+    """Call it within a change."""
+    latest = list(dict.fromkeys(folders))[:REMEMBERED_FOLDERS]
+    if latest != folders_of(state):
+        state.ledger.note([Entry(RULES, FOLDERS, 0, json.dumps([*map(str, latest)]))])
+
+
+def enter_plan(state: State, plan: facts.BackupPlan | None) -> None:
+    """Call it within a change."""
+    state.facts.set(facts.BACKUP_PLAN, plan)
+    state.ledger.note(
+        [Entry(RULES, BACKUP_PLAN, 0, facts.BACKUP_PLAN.dump(plan) if plan else NULL)]
+    )
+
+
 def remember_folder(site: Site, folder: Path) -> None:
-    """Of a backup that was made by hand."""
-    others = [each for each in site.state.facts.get(facts.BACKUP_FOLDERS) or () if each != folder]
-    with suppress(PalmgateError):  # a backup from a full disk is worth having anyway
-        site.state.facts.set(facts.BACKUP_FOLDERS, [folder, *others][:REMEMBERED_FOLDERS])
+    """Call it before a backup is made there by hand, so that the backup knows the folder too."""
+    with suppress(PalmgateError), site.state.change():  # a backup from a full disk counts anyway
+        enter_folders(site.state, [folder, *folders_of(site.state)])
 
 
 def copy_news(site: Site) -> None:
@@ -51,7 +73,7 @@ def copy_ledger(site: Site) -> bool:
     with state.database.lock:
         state.ledger.write_file(whole=not state.ledger.file.ends_with(state.ledger.newest()))
     plan, fault = state.facts.get(facts.BACKUP_PLAN), None
-    folders = [*([plan.folder] if plan else ()), *(state.facts.get(facts.BACKUP_FOLDERS) or ())]
+    folders = [*([plan.folder] if plan else ()), *folders_of(state)]
     for folder in dict.fromkeys(folders):
         try:
             with mounted(site, folder):

@@ -18,6 +18,7 @@ from palmgate.errors import UnconfirmedError
 from palmgate.phrases import say
 from palmgate.service.upkeep.backup import MANIFEST_FILE, Manifest
 from palmgate.service.upkeep.giving_back import Outcome, Present, Wishes, withdraw_again
+from palmgate.service.upkeep.ledger_copies import enter_folders, enter_plan
 from palmgate.settings import SETTINGS_FILE
 from palmgate.store import facts
 from palmgate.store.archive import BackupError, read_archive
@@ -201,7 +202,9 @@ def _take_over(
     outcome = withdraw_again(state, older, change, present, places, wishes)
     if wishes.another_door:
         older.facts.set(facts.DOOR_CODE, uuid4().hex[:8])
-        older.facts.clear(facts.BACKUP_PLAN, facts.HUB, facts.MEMBERSHIP, facts.THIS_DOOR)
+        enter_plan(older, None)
+        enter_folders(older, [])
+        older.facts.clear(facts.HUB, facts.MEMBERSHIP, facts.THIS_DOOR)
     return outcome
 
 

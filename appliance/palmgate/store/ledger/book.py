@@ -15,6 +15,7 @@ from palmgate.store.keys import Keyring, seal, unseal
 from palmgate.store.ledger import released
 from palmgate.store.ledger.entries import (
     FALSE,
+    FOLDERS,
     HASH_KEY,
     LEDGER_FILE,
     REMOVED,
@@ -173,7 +174,7 @@ class Ledger:
             self._needs_writing = False
         except OSError:
             self._needs_writing = True
-        if entries:
+        if any(each.key != FOLDERS for each in entries):  # a new backup lacks nothing yet
             self.has_news.set()
 
     def _store(self, entries: Sequence[Entry]) -> None:

@@ -119,6 +119,8 @@ class Imposer:
             case entries.TOKEN if not value and (token := self._change.token(name)):
                 self._change.delete(token)
                 return token_revoked(token.name)
+            case entries.BACKUP_PLAN:
+                self._facts.set(facts.BACKUP_PLAN, value and facts.BACKUP_PLAN.load(entry.value))
             case entries.HOLD if value:
                 kind, _, subject = name.partition(".")
                 self._holds.place(Held(kind), subject)

@@ -99,8 +99,8 @@ def back_up_to_stick(
 ) -> dict[str, str]:
     name = f"palmgate-{site.clock.now().wall:%Y-%m-%d-%H%M%S}.backup"
     with parts.host.stick() as stick, replacing(stick / name) as output:
+        remember_folder(site, stick)
         backup.back_up(site, output, passphrase, who.actor)
-    remember_folder(site, parts.host.stick_folder)
     return {"file": name}
 
 
