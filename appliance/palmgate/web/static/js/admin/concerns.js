@@ -3,7 +3,7 @@
 import { isKiosk, tell } from "../dialogs.js";
 import { el } from "../dom.js";
 import { sentence, t, translated } from "../text.js";
-import { hasJoined } from "./door-states.js";
+import { hasJoined } from "./doors/door-states.js";
 import { counted, leadingNotice, someNames } from "./parts/cards.js";
 import { go } from "./places.js";
 import { doorsTitle, hasManyDoors } from "./rights.js";

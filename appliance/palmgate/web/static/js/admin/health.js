@@ -7,7 +7,7 @@ import { site } from "../site.js";
 import { language, t } from "../text.js";
 import { showMoment } from "../times.js";
 import { concernNotice, emergencies, warnings } from "./concerns.js";
-import { loadStanding } from "./door-states.js";
+import { loadStanding } from "./doors/door-states.js";
 import { card, columns, number } from "./parts/cards.js";
 import { go } from "./places.js";
 import { signOut } from "./shell.js";

@@ -6,7 +6,7 @@ import { button, el, notice } from "../dom.js";
 import { language, t, translated } from "../text.js";
 import { siteToday } from "../times.js";
 import { exportTable } from "./data.js";
-import { doorNames } from "./door-states.js";
+import { doorNames } from "./doors/door-states.js";
 import { actor, entryRow, eventBadge, eventName, reason, when, whose, whoseLink } from "./log-entries.js";
 import { number } from "./parts/cards.js";
 import { filterBar, shortcut } from "./parts/filters.js";

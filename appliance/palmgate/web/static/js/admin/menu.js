@@ -3,9 +3,9 @@
 import { admin } from "../api.js";
 import { button, el, icon } from "../dom.js";
 import { t } from "../text.js";
-import { enrollSomeoneNew } from "./enroll.js";
 import { openPlace, tiles } from "./pages.js";
 import { leadingNotice } from "./parts/cards.js";
+import { enrollSomeoneNew } from "./people/enroll.js";
 import { live, me, page, signOut } from "./shell.js";
 
 // The most pressing concern, as [text, name of the page that deals with it, tone].

@@ -1,24 +1,24 @@
 // Every admin page by its name, and the touchscreen's way into them.
 
 import { t } from "../text.js";
-import { clashesPage } from "./clashes.js";
 import { commission } from "./commission.js";
 import { dataPage } from "./data.js";
-import { doorPage } from "./door.js";
-import { groupPage } from "./group.js";
-import { groupsPage } from "./groups.js";
+import { clashesPage } from "./doors/clashes.js";
+import { doorPage } from "./doors/door.js";
+import { otherDoorPage } from "./doors/other-door.js";
 import { healthPage } from "./health.js";
-import { importPage } from "./import.js";
 import { insidePage } from "./inside.js";
 import { logPage } from "./log.js";
 import { matchingPage } from "./matching.js";
-import { otherDoorPage } from "./other-door.js";
-import { passesPage } from "./passes.js";
-import { peoplePage } from "./people.js";
-import { personPage } from "./person.js";
+import { groupPage } from "./people/group.js";
+import { groupsPage } from "./people/groups.js";
+import { importPage } from "./people/import.js";
+import { passesPage } from "./people/passes.js";
+import { peoplePage } from "./people/people.js";
+import { personPage } from "./people/person.js";
 import { follow, refresh } from "./places.js";
 import { doorsTitle } from "./rights.js";
-import { SETTINGS_PAGES } from "./settings.js";
+import { SETTINGS_PAGES } from "./settings/settings.js";
 import { me } from "./shell.js";
 
 export const PAGES = {

@@ -8,11 +8,11 @@ import { refreshSite } from "../site.js";
 import { t } from "../text.js";
 import { showMoment } from "../times.js";
 import { chooseFromStick } from "./data.js";
-import { joinRow } from "./invitations.js";
+import { joinRow } from "./doors/invitations.js";
 import { menu } from "./menu.js";
 import { card, number, remark } from "./parts/cards.js";
 import { awaitRestart } from "./restarting.js";
-import { loadSettings, MODES, saveSetting, settingRows } from "./setting-rows.js";
+import { loadSettings, MODES, saveSetting, settingRows } from "./settings/setting-rows.js";
 import { live, page, primary, signOut, startSession } from "./shell.js";
 
 const LISTED_LINES = 50;

@@ -1,9 +1,9 @@
 // The desk's first page: doors, alarms and today's entries, live.
 
 import { concernNotice, warnings } from "../admin/concerns.js";
-import { alarmsCard, controlsForAll, doorCards } from "../admin/door.js";
-import { needsAttention } from "../admin/door-card.js";
-import { hasJoined, loadStanding } from "../admin/door-states.js";
+import { alarmsCard, controlsForAll, doorCards } from "../admin/doors/door.js";
+import { needsAttention } from "../admin/doors/door-card.js";
+import { hasJoined, loadStanding } from "../admin/doors/door-states.js";
 import { entryRow } from "../admin/log-entries.js";
 import { card, number, remark } from "../admin/parts/cards.js";
 import { adjust, link } from "../admin/places.js";

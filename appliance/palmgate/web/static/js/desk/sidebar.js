@@ -1,7 +1,7 @@
 // The desk's menu. It counts alarms and warnings, so that they show on every page.
 
 import { emergencies, warnings } from "../admin/concerns.js";
-import { loadStanding } from "../admin/door-states.js";
+import { loadStanding } from "../admin/doors/door-states.js";
 import { drafts, offerToDiscard } from "../admin/drafts.js";
 import { tiles } from "../admin/pages.js";
 import { badge } from "../admin/parts/cards.js";

@@ -1,14 +1,14 @@
 // The settings, and the pages that they lead to.
 
-import { admin } from "../api.js";
-import { insist, isKiosk } from "../dialogs.js";
-import { row } from "../dom.js";
-import { site } from "../site.js";
-import { t } from "../text.js";
-import { describeHours, hoursRows } from "./hours.js";
-import { joinRow } from "./invitations.js";
-import { card, columns, remark } from "./parts/cards.js";
-import { go, refresh } from "./places.js";
+import { admin } from "../../api.js";
+import { insist, isKiosk } from "../../dialogs.js";
+import { row } from "../../dom.js";
+import { site } from "../../site.js";
+import { t } from "../../text.js";
+import { joinRow } from "../doors/invitations.js";
+import { describeHours, hoursRows } from "../hours.js";
+import { card, columns, remark } from "../parts/cards.js";
+import { go, refresh } from "../places.js";
 import { loadSettings, settingRows } from "./setting-rows.js";
 import { tokensPage } from "./tokens.js";
 import { upgradePage } from "./upgrade.js";

@@ -1,15 +1,15 @@
 // Importing a member list. Every answer leads to a new dry run, whose preview the page shows.
 
-import { admin, session } from "../api.js";
-import { ask, busy, choose, insist, isKiosk, tell } from "../dialogs.js";
-import { button, el, notice, row } from "../dom.js";
-import { sentence, t } from "../text.js";
-import { showDay } from "../times.js";
-import { chooseFromStick } from "./data.js";
+import { admin, session } from "../../api.js";
+import { ask, busy, choose, insist, isKiosk, tell } from "../../dialogs.js";
+import { button, el, notice, row } from "../../dom.js";
+import { sentence, t } from "../../text.js";
+import { showDay } from "../../times.js";
+import { chooseFromStick } from "../data.js";
+import { buttons, card, columns, counted, danger, remark } from "../parts/cards.js";
+import { changing, goBack, refresh } from "../places.js";
+import { primary } from "../shell.js";
 import { heldFor, heldRows, preview, withoutGroup } from "./import-preview.js";
-import { buttons, card, columns, counted, danger, remark } from "./parts/cards.js";
-import { changing, goBack, refresh } from "./places.js";
-import { primary } from "./shell.js";
 
 const FILE_TYPES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods";
 const FIELDS = [

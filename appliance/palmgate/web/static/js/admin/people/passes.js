@@ -1,19 +1,19 @@
 // Visitors' passes: a name, a period, doors and uses, and then a PIN or a card.
 
-import { admin } from "../api.js";
-import { chooseMany, tell } from "../dialogs.js";
-import { el, notice } from "../dom.js";
-import { askForm } from "../form.js";
-import { site } from "../site.js";
-import { t } from "../text.js";
-import { showMoment, siteToday } from "../times.js";
+import { admin } from "../../api.js";
+import { chooseMany, tell } from "../../dialogs.js";
+import { el, notice } from "../../dom.js";
+import { askForm } from "../../form.js";
+import { site } from "../../site.js";
+import { t } from "../../text.js";
+import { showMoment, siteToday } from "../../times.js";
+import { otherDoors } from "../doors/door-states.js";
+import { changing } from "../places.js";
+import { describeDefault, doorName, EVERY_DOOR, groupsField, unlessEmpty } from "../rights.js";
+import { me, primary } from "../shell.js";
 import { cardField } from "./credentials.js";
-import { otherDoors } from "./door-states.js";
-import { passRows } from "./parts/holdings.js";
+import { passRows } from "./holdings.js";
 import { findPeople, peopleList } from "./people-list.js";
-import { changing } from "./places.js";
-import { describeDefault, doorName, EVERY_DOOR, groupsField, unlessEmpty } from "./rights.js";
-import { me, primary } from "./shell.js";
 
 // An enroller may not list the doors, and so is offered those that a group names.
 async function chooseDoors(chosen) {

@@ -5,11 +5,11 @@ import { row } from "../../dom.js";
 import { askForm } from "../../form.js";
 import { t } from "../../text.js";
 import { showMoment } from "../../times.js";
-import { askCard } from "../credentials.js";
 import { actor } from "../log-entries.js";
+import { badge, number } from "../parts/cards.js";
 import { changing } from "../places.js";
 import { chooseGroups, isCurrent, ownDoors, showGroups } from "../rights.js";
-import { badge, number } from "./cards.js";
+import { askCard } from "./credentials.js";
 
 const LIST = "list:";
 

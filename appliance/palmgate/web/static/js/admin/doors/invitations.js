@@ -1,15 +1,15 @@
 // Inviting a door on a hub, and joining with that invitation on a kiosk.
 
-import { admin } from "../api.js";
-import { ask, busy, choose, insist, isKiosk, tell } from "../dialogs.js";
-import { button, el, notice, row } from "../dom.js";
-import { askForm } from "../form.js";
-import { site } from "../site.js";
-import { t } from "../text.js";
-import { chooseFromStick } from "./data.js";
-import { buttons } from "./parts/cards.js";
-import { awaitRestart } from "./restarting.js";
-import { download } from "./shell.js";
+import { admin } from "../../api.js";
+import { ask, busy, choose, insist, isKiosk, tell } from "../../dialogs.js";
+import { button, el, notice, row } from "../../dom.js";
+import { askForm } from "../../form.js";
+import { site } from "../../site.js";
+import { t } from "../../text.js";
+import { chooseFromStick } from "../data.js";
+import { buttons } from "../parts/cards.js";
+import { awaitRestart } from "../restarting.js";
+import { download } from "../shell.js";
 
 export const showAudience = (everyone) => t(everyone ? "invite.everyone" : "invite.granted");
 

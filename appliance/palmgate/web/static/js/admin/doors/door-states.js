@@ -1,8 +1,8 @@
 // How the site and its doors stand, and the orders that a door takes.
 
-import { admin } from "../api.js";
-import { site } from "../site.js";
-import { local } from "../times.js";
+import { admin } from "../../api.js";
+import { site } from "../../site.js";
+import { local } from "../../times.js";
 
 // `lockdown` says that one is ordered, and `in_lockdown` that the door has confirmed it.
 function ownDoor({ status, door, has_panel, is_trial }) {

@@ -1,16 +1,16 @@
 // A list of people, as the pages for people, visitors and a group's members show it.
 
-import { admin, session } from "../api.js";
-import { isKiosk } from "../dialogs.js";
-import { button, el, row } from "../dom.js";
-import { t } from "../text.js";
-import { showMoment } from "../times.js";
+import { admin, session } from "../../api.js";
+import { isKiosk } from "../../dialogs.js";
+import { button, el, row } from "../../dom.js";
+import { t } from "../../text.js";
+import { showMoment } from "../../times.js";
+import { inBatches } from "../parts/batches.js";
+import { badge, badges, number } from "../parts/cards.js";
+import { listing, offsetPager } from "../parts/table.js";
+import { go, link, refresh } from "../places.js";
+import { groupsAndDoors, standing, stateBadge } from "../rights.js";
 import { changesToMany } from "./many.js";
-import { inBatches } from "./parts/batches.js";
-import { badge, badges, number } from "./parts/cards.js";
-import { listing, offsetPager } from "./parts/table.js";
-import { go, link, refresh } from "./places.js";
-import { groupsAndDoors, standing, stateBadge } from "./rights.js";
 
 const PAGE_LENGTH = isKiosk ? 30 : 50;
 const MOST_AT_ONCE = 1000; // that the daemon sends

@@ -1,12 +1,12 @@
 // A row for each setting, which the settings page and the first run share.
 
-import { admin } from "../api.js";
-import { ask, choose, confirmingIfAsked, insist } from "../dialogs.js";
-import { row } from "../dom.js";
-import { askTimeZone, showZone } from "../input/time-zone.js";
-import { refreshSite, site } from "../site.js";
-import { language, t, useLanguage } from "../text.js";
-import { local, showMoment } from "../times.js";
+import { admin } from "../../api.js";
+import { ask, choose, confirmingIfAsked, insist } from "../../dialogs.js";
+import { row } from "../../dom.js";
+import { askTimeZone, showZone } from "../../input/time-zone.js";
+import { refreshSite, site } from "../../site.js";
+import { language, t, useLanguage } from "../../text.js";
+import { local, showMoment } from "../../times.js";
 
 const LANGUAGES = { en: "English", de: "Deutsch", es: "Español", fr: "Français" };
 export const MODES = ["auto", "hand_then_pin", "id_then_hand", "hand"];

@@ -1,14 +1,14 @@
 // What someone enters with: hands, a PIN and cards.
 
-import { admin, pause } from "../api.js";
-import { ask, askTwice, busy, choose, insist, isKiosk } from "../dialogs.js";
-import { el, row } from "../dom.js";
-import { askForm } from "../form.js";
-import { cancelButton, open } from "../input/frame.js";
-import { t } from "../text.js";
-import { showDay, siteToday } from "../times.js";
-import { FOR_GOOD } from "./rights.js";
-import { me } from "./shell.js";
+import { admin, pause } from "../../api.js";
+import { ask, askTwice, busy, choose, insist, isKiosk } from "../../dialogs.js";
+import { el, row } from "../../dom.js";
+import { askForm } from "../../form.js";
+import { cancelButton, open } from "../../input/frame.js";
+import { t } from "../../text.js";
+import { showDay, siteToday } from "../../times.js";
+import { FOR_GOOD } from "../rights.js";
+import { me } from "../shell.js";
 
 const CARD_ASK_MS = 300;
 const CARD_WAIT_MS = 30_000; // cards open no door meanwhile

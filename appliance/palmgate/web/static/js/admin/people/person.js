@@ -1,20 +1,20 @@
 // One person: who they are, when they may come, and what they enter with.
 
-import { admin } from "../api.js";
-import { ask, askNewSecret, busy, choose, insist, isKiosk, tell } from "../dialogs.js";
-import { button, notice, row } from "../dom.js";
-import { site } from "../site.js";
-import { t } from "../text.js";
-import { showMoment } from "../times.js";
+import { admin } from "../../api.js";
+import { ask, askNewSecret, busy, choose, insist, isKiosk, tell } from "../../dialogs.js";
+import { button, notice, row } from "../../dom.js";
+import { site } from "../../site.js";
+import { t } from "../../text.js";
+import { showMoment } from "../../times.js";
+import { downloadFrom } from "../data.js";
+import { entryRow } from "../log-entries.js";
+import { buttons, card, columns, danger, leadingNotice, remark } from "../parts/cards.js";
+import { adjust, changing, go, goBack, refresh } from "../places.js";
+import { standing, stateBadge, usesPassback } from "../rights.js";
+import { me } from "../shell.js";
 import { changePin, manageHands, mayEnterWithoutHand, setEntryWithoutHand, showNoHand } from "./credentials.js";
-import { downloadFrom } from "./data.js";
 import { enrollHand } from "./enroll.js";
-import { entryRow } from "./log-entries.js";
-import { buttons, card, columns, danger, leadingNotice, remark } from "./parts/cards.js";
-import { cardRows, membershipRows, passRows } from "./parts/holdings.js";
-import { adjust, changing, go, goBack, refresh } from "./places.js";
-import { standing, stateBadge, usesPassback } from "./rights.js";
-import { me } from "./shell.js";
+import { cardRows, membershipRows, passRows } from "./holdings.js";
 
 const RECENT_ENTRIES = 5;
 const FIRM_SUSPENSIONS = ["admin", "clash"]; // which only an admin lifts, or gets round by a removal

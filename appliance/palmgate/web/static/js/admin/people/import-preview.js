@@ -1,10 +1,10 @@
 // What an import would change. The daemon puts first whatever widens someone's access.
 
-import { el, notice, row } from "../dom.js";
-import { sentence, t } from "../text.js";
-import { showMoment } from "../times.js";
-import { badge, badges, card, counted, number, remark, someNames } from "./parts/cards.js";
-import { listing } from "./parts/table.js";
+import { el, notice, row } from "../../dom.js";
+import { sentence, t } from "../../text.js";
+import { showMoment } from "../../times.js";
+import { badge, badges, card, counted, number, remark, someNames } from "../parts/cards.js";
+import { listing } from "../parts/table.js";
 
 const LISTED = 200;
 

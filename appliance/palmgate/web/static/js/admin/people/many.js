@@ -1,13 +1,13 @@
 // Changes to many people at once. Each says first whom it affects, and is made to all of them or to none.
 
-import { admin } from "../api.js";
-import { ask, busy, choose, insist } from "../dialogs.js";
-import { button, el, notice } from "../dom.js";
-import { t } from "../text.js";
-import { showMoment } from "../times.js";
-import { counted, danger, someNames } from "./parts/cards.js";
-import { changing } from "./places.js";
-import { groupOptions } from "./rights.js";
+import { admin } from "../../api.js";
+import { ask, busy, choose, insist } from "../../dialogs.js";
+import { button, el, notice } from "../../dom.js";
+import { t } from "../../text.js";
+import { showMoment } from "../../times.js";
+import { counted, danger, someNames } from "../parts/cards.js";
+import { changing } from "../places.js";
+import { groupOptions } from "../rights.js";
 
 const names = (people) => someNames(people.map((person) => person.name));
 const ids = (people) => people.map((person) => person.id);

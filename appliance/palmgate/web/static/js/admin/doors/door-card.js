@@ -1,16 +1,16 @@
 // One door as it stands, with what can be done to it.
 
-import { admin } from "../api.js";
-import { ask, busy, insist, tell } from "../dialogs.js";
-import { button, el, icon, notice, present } from "../dom.js";
-import { t, translated } from "../text.js";
-import { showMoment, showTime, siteNow, siteToday } from "../times.js";
+import { admin } from "../../api.js";
+import { ask, busy, insist, tell } from "../../dialogs.js";
+import { button, el, icon, notice, present } from "../../dom.js";
+import { t, translated } from "../../text.js";
+import { showMoment, showTime, siteNow, siteToday } from "../../times.js";
+import { briefly } from "../log-entries.js";
+import { badge, badges, buttons, counted, danger } from "../parts/cards.js";
+import { changing, go } from "../places.js";
+import { EVERY_DOOR, hasManyDoors } from "../rights.js";
+import { primary } from "../shell.js";
 import { hasJoined, lock, setLockdown, takesOrders, unlock } from "./door-states.js";
-import { briefly } from "./log-entries.js";
-import { badge, badges, buttons, counted, danger } from "./parts/cards.js";
-import { changing, go } from "./places.js";
-import { EVERY_DOOR, hasManyDoors } from "./rights.js";
-import { primary } from "./shell.js";
 
 const HOUR_MS = 3_600_000;
 const nameOf = (door) => (hasManyDoors() ? door.name : t("door.this"));

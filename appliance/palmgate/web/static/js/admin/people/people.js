@@ -1,16 +1,16 @@
 // Finding people, and adding someone.
 
-import { admin } from "../api.js";
-import { isKiosk } from "../dialogs.js";
-import { button } from "../dom.js";
-import { askForm } from "../form.js";
-import { t } from "../text.js";
+import { admin } from "../../api.js";
+import { isKiosk } from "../../dialogs.js";
+import { button } from "../../dom.js";
+import { askForm } from "../../form.js";
+import { t } from "../../text.js";
+import { filterBar } from "../parts/filters.js";
+import { go } from "../places.js";
+import { describeDefault, FOR_GOOD, groupsField, unlessEmpty } from "../rights.js";
+import { me, primary } from "../shell.js";
 import { pinField } from "./credentials.js";
-import { filterBar } from "./parts/filters.js";
 import { findPeople, peopleList } from "./people-list.js";
-import { go } from "./places.js";
-import { describeDefault, FOR_GOOD, groupsField, unlessEmpty } from "./rights.js";
-import { me, primary } from "./shell.js";
 
 const STATES = ["active", "suspended", "expired", "not_yet_valid"];
 

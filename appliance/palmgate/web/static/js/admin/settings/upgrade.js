@@ -1,10 +1,10 @@
 // Upgrading. Only a desk gets a file picker, which would open the kiosk's own disk.
 
-import { admin } from "../api.js";
-import { busy, choose, insist, isKiosk } from "../dialogs.js";
-import { el, notice, row } from "../dom.js";
-import { sentence, t } from "../text.js";
-import { live, page, stayAwake } from "./shell.js";
+import { admin } from "../../api.js";
+import { busy, choose, insist, isKiosk } from "../../dialogs.js";
+import { el, notice, row } from "../../dom.js";
+import { sentence, t } from "../../text.js";
+import { live, page, stayAwake } from "../shell.js";
 
 const TONES = { done: "good", gone_back: "bad", refused: "bad" }; // the stages that end an upgrade
 

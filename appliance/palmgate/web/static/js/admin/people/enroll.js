@@ -1,17 +1,17 @@
 // Details, consent, placements, a test, the admin's password, and then the other hand or a PIN.
 // From the consent on, the screen is in anyone's reach: each way out takes that password, or signs out.
 
-import { admin, pause, session } from "../api.js";
-import { ask, choose, confirmingIfAsked, insist, tell } from "../dialogs.js";
-import { button, el, present } from "../dom.js";
-import { form } from "../form.js";
-import { coaching, kiosk, platformView } from "../platform.js";
-import { play } from "../sounds.js";
-import { sentence, t, translated } from "../text.js";
+import { admin, pause, session } from "../../api.js";
+import { ask, choose, confirmingIfAsked, insist, tell } from "../../dialogs.js";
+import { button, el, present } from "../../dom.js";
+import { form } from "../../form.js";
+import { coaching, kiosk, platformView } from "../../platform.js";
+import { play } from "../../sounds.js";
+import { sentence, t, translated } from "../../text.js";
+import { describeDefault, groupOptions, showGroups } from "../rights.js";
+import { handOver, takeBack } from "../session.js";
+import { page, primary, signOut } from "../shell.js";
 import { askPin } from "./credentials.js";
-import { describeDefault, groupOptions, showGroups } from "./rights.js";
-import { handOver, takeBack } from "./session.js";
-import { page, primary, signOut } from "./shell.js";
 
 const WATCH_MS = 200;
 

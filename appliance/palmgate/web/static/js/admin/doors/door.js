@@ -1,18 +1,18 @@
 // The doors, live, and the alarms that nobody has acknowledged.
 
-import { admin } from "../api.js";
-import { insist } from "../dialogs.js";
-import { button, el } from "../dom.js";
-import { site } from "../site.js";
-import { t } from "../text.js";
+import { admin } from "../../api.js";
+import { insist } from "../../dialogs.js";
+import { button, el } from "../../dom.js";
+import { site } from "../../site.js";
+import { t } from "../../text.js";
+import { briefly, entryRow } from "../log-entries.js";
+import { card, danger, number, remark, someNames } from "../parts/cards.js";
+import { changing } from "../places.js";
+import { doorsTitle, EVERY_DOOR } from "../rights.js";
+import { primary } from "../shell.js";
 import { askHold, atAll, changeLockdown, doorCard } from "./door-card.js";
 import { hasJoined, loadStanding, lock, takesOrders, unlock } from "./door-states.js";
 import { invite } from "./invitations.js";
-import { briefly, entryRow } from "./log-entries.js";
-import { card, danger, number, remark, someNames } from "./parts/cards.js";
-import { changing } from "./places.js";
-import { doorsTitle, EVERY_DOOR } from "./rights.js";
-import { primary } from "./shell.js";
 
 const SHOWN_ALARMS = 50;
 

@@ -1,14 +1,14 @@
 // People about whom the hub and a door that joined disagree. Nothing is merged unasked.
 
-import { admin } from "../api.js";
-import { ask, busy, insist } from "../dialogs.js";
-import { button, row } from "../dom.js";
-import { sentence, t } from "../text.js";
-import { inBatches } from "./parts/batches.js";
-import { buttons, card, danger, number, remark, someNames } from "./parts/cards.js";
-import { offsetPager } from "./parts/table.js";
-import { changing, go } from "./places.js";
-import { EVERY_DOOR } from "./rights.js";
+import { admin } from "../../api.js";
+import { ask, busy, insist } from "../../dialogs.js";
+import { button, row } from "../../dom.js";
+import { sentence, t } from "../../text.js";
+import { inBatches } from "../parts/batches.js";
+import { buttons, card, danger, number, remark, someNames } from "../parts/cards.js";
+import { offsetPager } from "../parts/table.js";
+import { changing, go } from "../places.js";
+import { EVERY_DOOR } from "../rights.js";
 
 const PAGE_LENGTH = 20;
 const STILL_LET_IN = ["id", "card"];

@@ -1,12 +1,12 @@
 // API tokens, by which programs sign in.
 
-import { admin } from "../api.js";
-import { chooseMany, insist, tell } from "../dialogs.js";
-import { button, el, row } from "../dom.js";
-import { askForm } from "../form.js";
-import { t } from "../text.js";
-import { card, remark } from "./parts/cards.js";
-import { changing } from "./places.js";
+import { admin } from "../../api.js";
+import { chooseMany, insist, tell } from "../../dialogs.js";
+import { button, el, row } from "../../dom.js";
+import { askForm } from "../../form.js";
+import { t } from "../../text.js";
+import { card, remark } from "../parts/cards.js";
+import { changing } from "../places.js";
 
 const SCOPES = ["read", "people", "door", "administer"];
 const showScopes = (scopes) => SCOPES.filter((scope) => scopes.includes(scope)).map((scope) => t(`scope.${scope}`)).join(", ");

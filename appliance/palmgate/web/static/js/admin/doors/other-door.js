@@ -1,16 +1,16 @@
 // One of a hub's doors in full: what it has yet to confirm, and replacing or revoking its kiosk.
 
-import { admin } from "../api.js";
-import { insist, isKiosk, tell } from "../dialogs.js";
-import { button, el, notice, row } from "../dom.js";
-import { sentence, t } from "../text.js";
-import { showMoment } from "../times.js";
+import { admin } from "../../api.js";
+import { insist, isKiosk, tell } from "../../dialogs.js";
+import { button, el, notice, row } from "../../dom.js";
+import { sentence, t } from "../../text.js";
+import { showMoment } from "../../times.js";
+import { buttons, card, columns, counted, number, remark } from "../parts/cards.js";
+import { changing, go, goBack } from "../places.js";
+import { download } from "../shell.js";
 import { doorCard } from "./door-card.js";
 import { hasJoined, otherDoors } from "./door-states.js";
 import { chooseAudience, showAudience, showInvitation } from "./invitations.js";
-import { buttons, card, columns, counted, number, remark } from "./parts/cards.js";
-import { changing, go, goBack } from "./places.js";
-import { download } from "./shell.js";
 
 const LISTED_PEOPLE = 100;
 

@@ -1,18 +1,18 @@
 // One group: the doors that it grants, with their hours, and its members.
 
-import { admin } from "../api.js";
-import { ask, choose, chooseMany, confirmingIfAsked, insist } from "../dialogs.js";
-import { button, el, notice, row } from "../dom.js";
-import { t } from "../text.js";
-import { doorNames } from "./door-states.js";
-import { drafts } from "./drafts.js";
-import { hoursRows } from "./hours.js";
+import { admin } from "../../api.js";
+import { ask, choose, chooseMany, confirmingIfAsked, insist } from "../../dialogs.js";
+import { button, el, notice, row } from "../../dom.js";
+import { t } from "../../text.js";
+import { doorNames } from "../doors/door-states.js";
+import { drafts } from "../drafts.js";
+import { hoursRows } from "../hours.js";
+import { card, counted, danger, someNames } from "../parts/cards.js";
+import { changing, goBack, refresh } from "../places.js";
+import { describeGrants, doorName, EVERY_DOOR, hasManyDoors } from "../rights.js";
+import { primary } from "../shell.js";
 import { editMany } from "./many.js";
-import { card, counted, danger, someNames } from "./parts/cards.js";
 import { findPeople, peopleList } from "./people-list.js";
-import { changing, goBack, refresh } from "./places.js";
-import { describeGrants, doorName, EVERY_DOOR, hasManyDoors } from "./rights.js";
-import { primary } from "./shell.js";
 
 const OFFERED_PEOPLE = 50;
 

@@ -1,16 +1,16 @@
 // All groups, the default one, and the site's holidays.
 
-import { admin } from "../api.js";
-import { ask, busy, choose, confirmingIfAsked, insist } from "../dialogs.js";
-import { button, el, row } from "../dom.js";
-import { askForm } from "../form.js";
-import { t } from "../text.js";
-import { showDay } from "../times.js";
+import { admin } from "../../api.js";
+import { ask, busy, choose, confirmingIfAsked, insist } from "../../dialogs.js";
+import { button, el, row } from "../../dom.js";
+import { askForm } from "../../form.js";
+import { t } from "../../text.js";
+import { showDay } from "../../times.js";
+import { badge, badges, card, columns, counted, remark } from "../parts/cards.js";
+import { changing, go } from "../places.js";
+import { asOptions, describeGrants, EVERY_DOOR } from "../rights.js";
+import { primary } from "../shell.js";
 import { chooseOtherGroup } from "./many.js";
-import { badge, badges, card, columns, counted, remark } from "./parts/cards.js";
-import { changing, go } from "./places.js";
-import { asOptions, describeGrants, EVERY_DOOR } from "./rights.js";
-import { primary } from "./shell.js";
 
 async function addGroup() {
   let added;
