@@ -8,6 +8,7 @@ import pytest
 from palmgate.access.details import Details
 from palmgate.errors import UnconfirmedError
 from palmgate.service.hub import clashes, commanding, doors
+from palmgate.service.hub.identity import make_hub
 from palmgate.service.people import passes, people, removal
 from palmgate.service.people.importing import ImportOptions, import_file
 from palmgate.service.upkeep.giving_back import Wishes
@@ -117,6 +118,14 @@ def test_a_door_does_not_become_a_lone_kiosk_again_unasked(hub, lone, tmp_path):
     restore_backup(side.folder, backup, "passphrase", "test", Wishes(confirmed=True))
     with closing(open_site(side.folder)) as site:
         assert (site.link, people.list_people(site)) == (None, [])
+
+
+def test_nor_does_a_hub(lone, tmp_path):
+    backup = back_up(lone, tmp_path / "backup")
+    make_hub(lone, "127.0.0.1:4222", "test")
+    lone.close()
+    with pytest.raises(UnconfirmedError, match="would be a lone kiosk again"):
+        restore_backup(lone.state.folder, backup, "passphrase", "test")
 
 
 def test_a_hub_in_a_new_folder_learns_of_its_lockdown_from_a_door(hub, tmp_path):

@@ -109,13 +109,15 @@ def test_id_or_card_then_hand(at_door, site, clock):
 
 
 @pytest.mark.parametrize(
-    ("card", "holder", "reason"), [("1", None, "unknown_card"), ("90-324", "007", "suspended")]
+    ("card", "holder", "reason"),
+    [("1", None, "unknown_card"), ("90-324", "007", "suspended"), ("1:8", "8", "hand_required")],
 )
 def test_a_refused_card_is_logged_at_once_and_does_not_spoil_the_next_hand(
     at_door, site, card, holder, reason
 ):
     configure(site, lockout={"hand_failures": 2})
     at_door.edit(suspended=True)
+    people.add_person(site, "8", Details(card="1:8"), "test")
     for count in (1, 2, 3):
         assert at_door.card(card) == "need_hand"
         assert logged(site, "denied") == [(holder, reason)] * count

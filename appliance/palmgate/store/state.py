@@ -214,6 +214,8 @@ class State:
         first.append(Entry(RULES, released.IN_NO_GROUP, 0, json.dumps(rules.default_group)))
         if membership := self.facts.get(MEMBERSHIP):
             first.append(noting.of_hub(membership.servers[0]))
+        elif hub := self.facts.get(HUB):
+            first.append(noting.of_hub(hub.address))
         self.ledger.note(first)
 
     def _adopt_key(self) -> None:

@@ -19,6 +19,7 @@ from palmgate.service.site.site import Site
 from palmgate.store import facts
 from palmgate.store.audit import Event
 from palmgate.store.keys import seal, unseal
+from palmgate.store.ledger import noting
 from palmgate.store.ledger.entries import RULES
 from palmgate.store.schema import HubDoor
 from palmgate.store.sharing.hub_tables import DoorStage, HubTables
@@ -56,6 +57,7 @@ def make_hub(site: Site, address: str, actor: str) -> list[str]:
                 state.facts.set(facts.THIS_DOOR, DoorIdentity(WITHOUT_DOOR))
                 change.name(door_subject(WITHOUT_DOOR))  # as it was under its old name
         state.facts.set(facts.HUB, identity)
+        state.ledger.note([noting.of_hub(address)])
     state.feed.follow()
     site.restart.set()
     return [door.name for door in stranded]

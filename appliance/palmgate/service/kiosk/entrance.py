@@ -268,6 +268,8 @@ class Entrance:
         if person:
             proof = Proof((means, "hand"), self._way(at_reader=False))
             denial = denial_of(self.site, self.door, person, proof)
+            if card and not person.sides:  # so no hand that follows can be theirs
+                denial = denial or Denial.HAND_REQUIRED
         else:
             denial = Denial.UNKNOWN_CARD if means == "card" else None
         if denial:

@@ -83,7 +83,7 @@ def make_admin(site: Site, person_id: str, name: str, password: str, actor: str)
         unlimited = Details(
             name=name or person.name, suspended=False, valid_from=None, valid_until=None
         )
-        person.visitor_since = None
+        person.visitor_since = person.pass_digest = None  # a pass would have to end
         editor.apply(person, unlimited)
         _give_role(site, change, person, Role.ADMIN, password)
         site.state.facts.set(facts.SETUP_CODE, None)

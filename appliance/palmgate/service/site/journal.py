@@ -68,7 +68,8 @@ class Journal:
     def flush(self, *, patient: bool = True) -> None:
         """Store what is queued or held, if the disk takes it."""
         state = self._state
-        if not (self._queued_entries or self._queued_writes or state.holds.of_kinds(*STORABLE)):
+        has_holds = state.holds.of_kinds(*STORABLE) or state.has_unentered_holds
+        if not (self._queued_entries or self._queued_writes or has_holds):
             return
         with state.database.if_free(patient=patient) as is_free:
             if is_free:

@@ -183,13 +183,14 @@ def _tokens(older: State, change: Change, wishes: Wishes, *, is_known: bool) -> 
 
 
 def _leaving_the_hub(older: State, wishes: Wishes) -> Iterator[Gain]:
+    is_shared = older.facts.get(facts.MEMBERSHIP) or older.facts.get(facts.HUB)
     for each in older.ledger.of_kind(entries.HUB):
-        if each.value != NULL and (wishes.another_door or not older.facts.get(facts.MEMBERSHIP)):
+        if each.value != NULL and (wishes.another_door or not is_shared):
             older.ledger.note([noting.of_hub(None)])
             words = say(
                 "gain_lone",
-                "this door of the hub at {address} would be a lone kiosk again, "
-                "which hears of no removal there",
+                "this would be a lone kiosk again, and no removal would pass between it "
+                "and the other doors of the hub at {address}",
                 address=json.loads(each.value),
             )
             yield from [Gain(RULES, entries.HUB, words)] * (not wishes.another_door)

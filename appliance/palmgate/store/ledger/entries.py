@@ -25,7 +25,7 @@ GROUP, DEFAULT_GROUP, HOLIDAY, DOOR = "group", "default", "holiday", "door"
 TOKEN = "token"  # by its digest: whether it is alive
 HOLD = "hold"  # a lockdown or a revoked door
 SETTING = "setting"
-HUB = "hub"  # the address of the hub that this door has joined
+HUB = "hub"  # the address of the hub that this is, or that it has joined
 # Where it is copied to, which no restore may forget: the automatic backups, and those by hand.
 BACKUP_PLAN, FOLDERS = "backups", "folders"
 HASH_KEY = "hashes"  # sealed: the key of the hashes that came from a door
