@@ -216,6 +216,8 @@ class State:
             first.append(noting.of_hub(membership.servers[0]))
         elif hub := self.facts.get(HUB):
             first.append(noting.of_hub(hub.address))
+            # Its doors get everyone again, since each of them has migrated by itself.
+            self.feed.touch(self.roster.uuids())
         self.ledger.note(first)
 
     def _adopt_key(self) -> None:

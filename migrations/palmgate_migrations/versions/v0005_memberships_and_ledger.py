@@ -23,12 +23,6 @@ def upgrade() -> None:
     _cards()
     _sources(default)
     _ledger()
-    # A hub sends its doors everything again, since each of them has migrated by itself.
-    is_a_hub = "EXISTS (SELECT 1 FROM facts WHERE name = 'hub' AND value != '')"
-    op.execute(
-        "REPLACE INTO changes (subject) "
-        f"SELECT * FROM (SELECT 'rules' UNION ALL SELECT uuid FROM people) WHERE {is_a_hub}"
-    )
 
 
 def _default_group() -> str:
