@@ -24,6 +24,8 @@ from palmgate.store.state import State
 from palmgate.terminal import one_line
 from palmgate_hardware.clock import SystemClock
 
+_BY_A_COPY = "Access taken away since then stays so, if the backups' folder was at hand then."
+
 
 def backup(context: typer.Context, file: File) -> None:
     """Write the whole site to one encrypted file. The door can keep running."""
@@ -88,7 +90,7 @@ def restore(
     elif as_it_was or not restored.knows_withdrawals:
         print("Anyone removed or suspended since then is back.")
     elif not restored.is_same_site:
-        print("Access taken away since then stays so, if the backup's folder was at hand then.")
+        print(_BY_A_COPY)
     _list("Not given back:", restored.withdrawn)
     _list("Given back:", restored.given_back)
     if restored.lockdown:
@@ -113,6 +115,8 @@ def recover(
     print(f"Recovered the snapshot {snapshot.stem}.")
     if not outcome.knows_withdrawals:
         print("The ledger was damaged, so access taken away since then may be back.")
+    elif not outcome.is_same_site:
+        print(_BY_A_COPY)
     elif not outcome.given_back:
         print("Access taken away since then stays so.")
     print("Every other change since then is lost: check new people, PINs and cards.")

@@ -70,7 +70,7 @@ class Present:
 @dataclass(frozen=True)
 class Outcome:
     knows_withdrawals: bool  # since the copy was made
-    is_same_site: bool
+    is_same_site: bool  # and its own ledger, which no copy can be ahead of, was sound
     withdrawn: list[str]
     given_back: list[str]  # on a yes
 
@@ -84,27 +84,14 @@ def withdraw_again(
     wishes: Wishes,
 ) -> Outcome:
     """`older` is about to replace the state in `folder`. `places` may hold copies of the ledger."""
-    ledger, own = older.ledger, found_in(folder, older.keyring)
+    own = found_in(folder, older.keyring)
     is_same_site = own.is_whole or _has_key(folder, older.keyring.master)
     found = _elsewhere(folder, older, places) | (own if is_same_site else Findings(own.entries))
     is_in_doubt = not found.is_whole and (is_same_site or found.is_damaged)
+    settings = _present_settings(folder) if is_same_site else []
 
     change.follows_the_ledger()
-    newest = ledger.newest()
-    found |= Findings(released.read(older.folder, older.keyring.site_code).entries)
-    if is_same_site:
-        found.entries += ledger.numbered(_present_settings(folder), after=found.entries)
-    if wishes.as_it_was:
-        undone = Entry(
-            RULES, f"{entries.UNDONE} {uuid4().hex[:8]}", 0, str(newest.number if newest else 0)
-        )
-        lasting = [each for each in entries.latest(found.entries) if each.kind in _NEVER_UNDONE]
-        found.entries += ledger.numbered([undone, *lasting], after=found.entries)
-    if not older.facts.get(facts.LEDGER_BEGUN):
-        older.facts.set(facts.LEDGER_BEGUN, True)
-        _name_default_alike(older, change, entries.latest(found.entries))
-    news = ledger.take_in(found.entries)
-    ledger.drop_undone()
+    news = _take_in(older, change, found.entries, settings, as_it_was=wishes.as_it_was)
     imposed = [each for each in news if not (wishes.keep_tokens and each.kind == entries.TOKEN)]
     withdrawn = older.impose(change, imposed)
     withdrawn += strict_settings.impose_on_file(older.folder / SETTINGS_FILE, news)
@@ -126,7 +113,27 @@ def withdraw_again(
         )
     if gains and not wishes.confirmed:
         raise widening(gains)
-    return Outcome(found.is_whole, is_same_site, withdrawn, [each.words for each in gains])
+    return Outcome(found.is_whole, own.is_whole, withdrawn, [each.words for each in gains])
+
+
+def _take_in(
+    older: State, change: Change, found: list[Entry], settings: list[Entry], *, as_it_was: bool
+) -> list[Entry]:
+    """Returns the entries that the older copy lacked. `settings` are the present file's."""
+    ledger = older.ledger
+    found = [*found, *released.read(older.folder, older.keyring.site_code).entries]
+    found += ledger.numbered(settings, after=found)
+    if as_it_was:
+        since = newest.number if (newest := ledger.newest()) else 0
+        undone = Entry(RULES, f"{entries.UNDONE} {uuid4().hex[:8]}", 0, str(since))
+        lasting = [each for each in entries.latest(found) if each.kind in _NEVER_UNDONE]
+        found += ledger.numbered([undone, *lasting], after=found)
+    if not older.facts.get(facts.LEDGER_BEGUN):
+        older.facts.set(facts.LEDGER_BEGUN, True)
+        _name_default_alike(older, change, entries.latest(found))
+    news = ledger.take_in(found)
+    ledger.drop_undone()
+    return news
 
 
 def _has_key(folder: Path, master: bytes) -> bool:
