@@ -90,6 +90,12 @@ class GroupMatcher:
         """What an admin took from the door's people, so that no list at the hub gives it back."""
         taken = [each for each in entries if each.taken_by]
         kept = [each for each in taken if each.kind in (LEFT, WITHDRAWN) and each.value == TRUE]
+        names = self._rules.groups.keys() - {self._rules.default_group}
+        kept += [  # also under the name that the group has here
+            each._replace(key=f"{LEFT} {self._group(each.name)}")
+            for each in kept
+            if each.kind == LEFT and each.name in names
+        ]
         for each in (each for each in taken if each.kind == LIMITED):
             limit = _LIMIT.validate_json(each.value)  # since every import will have to read it
             kept.append(each._replace(value=json.dumps(limit_text(limit))))

@@ -110,6 +110,10 @@ class Plan:
                 newcomers_groups = groups_for_newcomers(self._site, self._groups, listed)
             with at_line(listed.file, member.line):
                 row = self._row(member, known, source, fields)
+                # Only the row's own: an admin's earlier end must not hold up the whole list.
+                span = [row.dates.get(each) for each in _DATES]
+                if not known or span != [known.valid_from, known.valid_until]:
+                    refuse_backward_dates(*span)
                 if known:
                     person = self._update(known, member, row)
                 else:
@@ -119,7 +123,6 @@ class Plan:
                         damage.refuse_id_as_number(member.id, twin.id)
                     row.groups = newcomers_groups or row.groups
                     person = self._add(member, row)
-                refuse_backward_dates(person.valid_from, person.valid_until)
             if not person.memberships:
                 self.without_group.append(person.id)
             results.append((member, person))

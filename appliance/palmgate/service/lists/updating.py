@@ -19,6 +19,7 @@ from palmgate.access.rights import (
     in_order,
     is_a_list,
     list_giver,
+    values_of,
     with_suspension,
 )
 from palmgate.access.validity import parse_limit
@@ -127,8 +128,10 @@ class Updater:
             self._set_cards(person, row, giver)
         listed = {}
         for field, value in row.dates.items():
-            if is_own := is_merged and bool(dated) and not row.is_an_edit:
-                self._date_memberships(person, giver, field, value)
+            is_own = is_merged and bool(dated) and not row.is_an_edit
+            earlier = getattr(listing, field) if listing else None
+            if is_own and not self._date_memberships(person, giver, field, earlier, value):
+                continue
             if self._set_date(person, row, listing, field, may_narrow=not is_own):
                 listed[field] = value
         self._set_suspension(person, row)
@@ -172,7 +175,9 @@ class Updater:
                 kept.append(each if is_settled else replace(each, given_by=giver))
             elif each.kind is not Kind.CARD or not (row.is_an_edit or each.given_by == giver):
                 kept.append(each)
-        for card in (each for each in cards if each not in had):
+        # One that clashed at a join waits for an admin, and must not hold up the whole list.
+        clashing = values_of(person.credentials, Kind.CLASHING_CARD)
+        for card in (each for each in cards if each not in had and each not in clashing):
             keys = (f"{WITHDRAWN} {self._ledger.hashed(card, key)}" for key in self._hash_keys)
             if all(self._may_give(person, key, None) for key in keys):
                 kept.append(Credential(Kind.CARD, card, giver))
@@ -204,17 +209,17 @@ class Updater:
             return True
         limit = self._taken.get((person.uuid, f"{LIMITED} {field}"))
         if limit and more(wanted, furthest := parse_limit(json.loads(limit.value))):
+            if listed and not (wanted or self._may_widen(person, field, wanted, is_own=True)):
+                return False  # giving back the list's date is no yes to having none
             if not self._consent.gives_back:
-                why = say(
-                    "held_date", "an admin has narrowed the {field}", field=FIELD_NAMES[field]
-                )
-                self._hold(person, field, "give_back", why)
+                self._hold_narrowed(person, field)
                 wanted = furthest if listing and more(furthest, present) else present
             setattr(person, field, wanted)
             return True
         narrowed = self._taken.get((person.uuid, field))
         is_own = listing and (
-            not more(listed, present) or (narrowed and is_a_list(narrowed.taken_by))
+            not more(listed, present)
+            or (narrowed and narrowed.taken_by == list_giver(listing.source))
         )
         if not self._may_widen(person, field, wanted, is_own=bool(is_own or row.is_an_edit)):
             return False
@@ -222,15 +227,26 @@ class Updater:
         return True
 
     def _date_memberships(
-        self, person: PersonRow, giver: str, field: str, wanted: date | None
-    ) -> None:
-        own = [each for each in person.memberships if each.given_by == giver]
-        widens = any(ALLOWS_MORE[field](wanted, getattr(each, field)) for each in own)
-        if not widens or self._may_widen(person, field, wanted, is_own=True):
-            person.memberships = in_order(
-                replace(each, **{field: wanted}) if each in own else each  # type: ignore[arg-type]
-                for each in person.memberships
-            )
+        self, person: PersonRow, giver: str, field: str, listed: date | None, wanted: date | None
+    ) -> bool:
+        """As `_set_date`. A date that differs from the `listed` one was an admin's."""
+        more, memberships = ALLOWS_MORE[field], []
+        for each in person.memberships:
+            present, is_kept = getattr(each, field), each.given_by != giver
+            if not is_kept and more(wanted, present):
+                if not self._may_widen(person, field, wanted, is_own=True):
+                    return False
+                if is_kept := more(listed, present) and not self._consent.gives_back:
+                    self._hold_narrowed(person, field)
+            elif more(present, listed) and not more(listed, wanted):
+                is_kept = is_kept or present is not None
+            memberships.append(each if is_kept else replace(each, **{field: wanted}))  # type: ignore[arg-type]
+        person.memberships = in_order(memberships)
+        return True
+
+    def _hold_narrowed(self, person: PersonRow, field: str) -> None:
+        why = say("held_date", "an admin has narrowed the {field}", field=FIELD_NAMES[field])
+        self._hold(person, field, "give_back", why)
 
     def _may_widen(
         self, person: PersonRow, field: str, wanted: date | None, *, is_own: bool

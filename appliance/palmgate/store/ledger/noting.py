@@ -1,13 +1,13 @@
 """The entries that a change adds to the ledger."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from datetime import date
 
 from palmgate.access.comparing import ALLOWS_MORE, Rules, more_memberships, wider
 from palmgate.access.rights import BY_ADMIN, BY_DEFAULT, Membership, Rights, is_a_list
-from palmgate.access.validity import limit_text, parse_limit
+from palmgate.access.validity import ends_at, limit_text, parse_limit, starts_at
 from palmgate.store.ledger import entries
 from palmgate.store.ledger.book import id_mark, marks_of
 from palmgate.store.ledger.entries import FALSE, NULL, REMOVED, RULES, TRUE, Entry
@@ -34,7 +34,7 @@ def of_person(
     for name in ("valid_from", "valid_until"):
         if getattr(before, name) != getattr(after, name):
             yield from _admins_limit(after, name, known, by, is_narrowed=name in lost)
-    for key, is_taken in _switches(before, after, hashed):
+    for key, is_taken in _switches(before, after, hashed, is_by_list=is_a_list(by)):
         if is_taken or key in known:
             yield Entry(after.uuid, key, 0, TRUE if is_taken else FALSE, by * is_taken)
 
@@ -113,7 +113,9 @@ def _admins_limit(
             yield Entry(person.uuid, key, 0, NULL)
 
 
-def _switches(before: Rights, after: Rights, hashed: Hash) -> Iterator[tuple[str, bool]]:
+def _switches(
+    before: Rights, after: Rights, hashed: Hash, *, is_by_list: bool
+) -> Iterator[tuple[str, bool]]:
     """The key of each thing that was taken or given, and whether it was taken."""
     for by in {*before.suspensions} ^ {*after.suspensions}:
         yield f"{entries.SUSPENDED} {by}", by in after.suspensions
@@ -122,8 +124,28 @@ def _switches(before: Rights, after: Rights, hashed: Hash) -> Iterator[tuple[str
         yield from ((key, key in had) for key in had ^ has)
     for group in {*before.groups, *after.groups} if before.memberships != after.memberships else ():
         old, new = _in_group(before, group), _in_group(after, group)
-        if (is_taken := more_memberships(old, new)) or more_memberships(new, old):
+        # An admin who gives it back only with dates has still taken the rest.
+        is_whole = is_by_list or any(not each.is_limited for each in new)
+        is_taken = more_memberships(old, new) and not _has_their_dates(before, old, new)
+        if is_taken or (is_whole and more_memberships(new, old)):
             yield f"{entries.LEFT} {group}", is_taken
+
+
+def _has_their_dates(person: Rights, old: Sequence[Membership], new: Sequence[Membership]) -> bool:
+    """A merge moves a person's dates to their memberships, which takes nothing away."""
+
+    def dated(membership: Membership) -> Membership:
+        return replace(
+            membership,
+            valid_from=max(membership.valid_from, person.valid_from, key=starts_at),
+            valid_until=min(membership.valid_until, person.valid_until, key=ends_at),
+        )
+
+    def heirs(giver: str) -> list[Membership]:
+        is_default = giver == BY_DEFAULT  # which a merge may leave to their list
+        return [m for m in new if m.given_by == giver or (is_default and is_a_list(m.given_by))]
+
+    return not any(more_memberships([dated(each)], heirs(each.given_by)) for each in old)
 
 
 def _secrets(person: Rights) -> set[str]:
