@@ -86,6 +86,15 @@ def test_no_group_means_no_entry_also_after_a_suspension(site, entrance, emptied
     assert card(entrance) == "not_this_door"
 
 
+def test_a_move_to_another_group_keeps_the_memberships_dates(site):
+    for name in ("Day", "Night"):
+        set_hours(site, name, [])
+    edit(site, group="Day", groups_until=date(2027, 2, 1))
+    people.edit_people(site, ["007", "7"], Details(move_groups={"day": "Night"}), "test")
+    held = [(m.group, m.valid_until) for each in people.list_people(site) for m in each.memberships]
+    assert held == [("Night", date(2027, 2, 1)), ("Everyone", None)]
+
+
 def test_revoking_a_door_never_leaves_it_open_through_every_door(site):
     set_hours(site, "Day", [], at=["*"])
     set_hours(site, "Day", ["mon 06:00-09:00"], at=["main"])

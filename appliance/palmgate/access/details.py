@@ -20,6 +20,7 @@ class Details(BaseModel):
     group: str | None = None  # short for `groups` with one, or none
     add_groups: list[str] = []
     remove_groups: list[str] = []
+    move_groups: dict[str, str] = {}  # from each key to its value, with the dates that they have
     # The dates of their membership of the groups that are given or added with these.
     groups_from: Limit | None = None
     groups_until: Limit | None = None

@@ -122,6 +122,16 @@ def in_order(memberships: Iterable[Membership]) -> tuple[Membership, ...]:
     return tuple(sorted(set(memberships), key=lambda each: (each.group or "", repr(each))))
 
 
+def moved(
+    memberships: Iterable[Membership], old: str, new: str, giver: str
+) -> tuple[Membership, ...]:
+    """From one group to another, with their dates and doors."""
+    return in_order(
+        replace(each, group=new, given_by=giver) if each.group == old else each
+        for each in memberships
+    )
+
+
 def under_old_id(listings: Iterable[Listing], old_id: str) -> tuple[Listing, ...]:
     """For someone whose ID changes, while their lists still have the old one."""
     return tuple(replace(each, id=each.id or old_id) for each in listings)

@@ -42,12 +42,12 @@ def test_only_those_of_a_selection_who_are_in_the_old_group_move(desk, api):
         desk.page.get_by_label(f"Select {name} Adeyemi").check()
     desk.tap("Move to another group", "Members", "Staff")
     desk.inspect("move", "This affects 2 people: Amara Adeyemi and Dmitri Adeyemi")
-    desk.sees("in Staff without that limit: Dmitri Adeyemi")
     desk.tap("Move from Members to Staff")
     expect(desk.page.locator(".selection")).to_be_hidden()
     assert len(desk.sent()) == 1
     groups = [api("GET", "person", id=each)["groups"] for each in ("100", "102", "103")]
     assert groups == [["Staff"], ["Off-peak"], ["Staff"]]
+    assert api("GET", "person", id="103")["memberships"][0]["valid_until"] == "2099-01-01"
 
 
 @pytest.fixture

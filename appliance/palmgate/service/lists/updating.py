@@ -188,7 +188,9 @@ class Updater:
         if self._consent.gives_back or taken is None or is_a_list(taken.taken_by):
             return True
         if group:
-            why = say("held_group", "an admin has taken them out of {name}", name=group)
+            why = say(
+                "held_group", "an admin has ended or limited their time in {name}", name=group
+            )
             self._hold(person, "groups", "give_back", why)
         else:
             self._hold(

@@ -19,6 +19,7 @@ from palmgate.access.rights import (
     Membership,
     in_order,
     is_a_list,
+    moved,
     values_of,
     with_suspension,
 )
@@ -31,7 +32,8 @@ from palmgate.store.facts import DEFAULT_GROUP
 from palmgate.store.plan import Change
 from palmgate.store.schema import Person
 
-_GROUP_FIELDS = {"groups", "group", "add_groups", "remove_groups", "groups_from", "groups_until"}
+_GROUP_DATES = {"groups_from", "groups_until"}
+_GROUP_FIELDS = {"groups", "group", "add_groups", "remove_groups", "move_groups", *_GROUP_DATES}
 _CARD_FIELDS = {"cards", "card", "add_cards", "remove_cards"}
 _PLAIN_FIELDS = ("extra_unlock_s", "no_hand_until")
 # The rights that an admin names, and so may widen, by giving each field.
@@ -152,7 +154,7 @@ class Editor:
             kept = [each for each in kept if each.group in named or not (each.group or named)]
             added |= named - {each.group for each in kept}
         first, last = map(self._on_site_clock, (details.groups_from, details.groups_until))
-        if has_dates := not details.model_fields_set.isdisjoint(["groups_from", "groups_until"]):
+        if has_dates := not details.model_fields_set.isdisjoint(_GROUP_DATES):
             refuse_backward_dates(first, last)
             if not (added := named):
                 raise PersonError(
@@ -167,6 +169,9 @@ class Editor:
             own = Membership(group, self._actor, first, last)
             same = (m for m in kept if m not in stays and replace(m, given_by=self._actor) == own)
             kept = [*stays, next((m for m in same if _is_an_admins(m)), own)]
+        for names in details.move_groups.items():
+            old, new = (self.groups.find(name).name for name in names)
+            kept = list(moved(kept, old, new, self._actor))
         removed = found(details.remove_groups)
         memberships = in_order(each for each in kept if each.group not in removed)
         return person.memberships if {*memberships} == {*person.memberships} else memberships

@@ -1,7 +1,7 @@
 """Groups with the doors and hours that they grant, and the default group."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
@@ -9,7 +9,7 @@ from palmgate.access.changes import described
 from palmgate.access.comparing import OFFLINE, group_subject
 from palmgate.access.people import clean_group
 from palmgate.access.policy import EVERY_DOOR, DoorIdentity, Grants
-from palmgate.access.rights import in_order
+from palmgate.access.rights import moved
 from palmgate.access.schedule import ScheduleError, Window
 from palmgate.courtesy import giving_way
 from palmgate.errors import STALE, StaleError
@@ -184,17 +184,14 @@ def move_members(site: Site, name: str, to: str, actor: str) -> int:
     with site.administering(), site.journal.transaction() as change:
         old, new = (Groups(change).find(each).name for each in (name, to))
         members = site.state.roster.members_of(old) if old != new else []
-        moved = [(each, each.copy()) for each in giving_way(members)]
-        for _, person in giving_way(moved):
-            person.memberships = in_order(
-                replace(each, group=new, given_by=actor) if each.group == old else each
-                for each in person.memberships
-            )
+        changes = [(each, each.copy()) for each in giving_way(members)]
+        for _, person in giving_way(changes):
+            person.memberships = moved(person.memberships, old, new, actor)
             change.name(person.uuid, "memberships")
             reason = described("memberships", person.memberships)
             change.happenings.append(site.journal.entry(Event.CHANGED, actor, person, reason))
-        site.state.roster.store([], moved)
-    return len(moved)
+        site.state.roster.store([], changes)
+    return len(changes)
 
 
 def unknown_door(name: str) -> ScheduleError:

@@ -159,6 +159,9 @@ def _import(
             if options.suspend_missing:
                 plan.suspend_missing()
             sweeping = sweeping_effects(plan.managed(), plan.changes, site.local_time())
+        if sweeping and (count := sum(each.needs == "yes" for each in updater.held_back)):
+            also = say("sweep_held", "a yes also clears or widens dates: {count}", count=count)
+            sweeping = joined([sweeping, also])
         result = _result(site, plan, updater.held_back, sweeping)
         if sweeping and not (options.confirmed or options.dry_run):
             raise UnconfirmedError(

@@ -16,7 +16,7 @@ from palmgate.access.comparing import (
 )
 from palmgate.access.rights import BY_DEFAULT
 from palmgate.errors import PalmgateError, UnconfirmedError
-from palmgate.phrases import say
+from palmgate.phrases import joined, say
 from palmgate.service.people.groups import Groups
 from palmgate.service.upkeep import strict_settings
 from palmgate.service.upkeep.ledger_copies import copy_in, enter_folders, folders_of
@@ -104,13 +104,12 @@ def withdraw_again(
     if present and present.master == older.keyring.master and not wishes.as_it_was:
         gains += _gains(present, older)
     if is_in_doubt and not (wishes.confirmed or wishes.as_it_was):
-        raise UnconfirmedError(
-            say(
-                "ledger_damaged",
-                "the ledger of what was taken away is damaged or missing, so people, cards and "
-                "rights that were withdrawn since may come back",
-            )
+        doubt = say(
+            "ledger_damaged",
+            "the ledger of what was taken away is damaged or missing, so people, cards and "
+            "rights that were withdrawn since may come back",
         )
+        raise UnconfirmedError(joined([doubt, widening(gains).message]) if gains else doubt)
     if gains and not wishes.confirmed:
         raise widening(gains)
     return Outcome(found.is_whole, own.is_whole, withdrawn, [each.words for each in gains])

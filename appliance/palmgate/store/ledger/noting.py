@@ -35,6 +35,9 @@ def of_person(
         if getattr(before, name) != getattr(after, name):
             yield from _admins_limit(after, name, known, by, is_narrowed=name in lost)
     for key, is_taken in _switches(before, after, hashed, is_by_list=is_a_list(by)):
+        taker = known[key].taken_by if key in known else ""
+        if is_taken and is_a_list(by) and taker and not is_a_list(taker):
+            continue  # after a merge, another list must not give back what an admin took
         if is_taken or key in known:
             yield Entry(after.uuid, key, 0, TRUE if is_taken else FALSE, by * is_taken)
 
@@ -125,7 +128,11 @@ def _switches(
     for group in {*before.groups, *after.groups} if before.memberships != after.memberships else ():
         old, new = _in_group(before, group), _in_group(after, group)
         # An admin who gives it back only with dates has still taken the rest.
-        is_whole = is_by_list or any(not each.is_limited for each in new)
+        is_whole = (
+            not {each.given_by for each in new} <= {each.given_by for each in old}
+            if is_by_list  # as opposed to a renewal of what it gave
+            else any(not each.is_limited for each in new)
+        )
         is_taken = more_memberships(old, new) and not _has_their_dates(before, old, new)
         if is_taken or (is_whole and more_memberships(new, old)):
             yield f"{entries.LEFT} {group}", is_taken

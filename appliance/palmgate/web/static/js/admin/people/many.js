@@ -59,10 +59,7 @@ export function changesToMany(selected) {
     const from = await chooseTheirGroup(t("move.from"));
     const to = from && (await chooseOtherGroup(from, await groupOptions()));
     if (!to) return;
-    const isLimited = (each) => each.group === from && (each.valid_from || each.valid_until || each.doors.length);
-    const limited = membersOf(from).filter(({ memberships }) => memberships.some(isLimited));
-    const warning = limited.length > 0 && notice(t("move.limited", { names: names(limited), from, to }));
-    await edit(t("move.named", { from, to }), { add_groups: [to], remove_groups: [from] }, "primary", warning, membersOf(from));
+    await edit(t("move.named", { from, to }), { move_groups: { [from]: to } }, "primary", undefined, membersOf(from));
   }
 
   async function setEnd() {
