@@ -1,6 +1,7 @@
 """The shortest steps to each fault that the reference model has found in joins and merges."""
 
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
@@ -81,3 +82,12 @@ def test_a_group_that_a_doors_admin_took_away_stays_so_under_its_new_name(hub, s
     hub.join("side", False, side)
     import_ada(hub, "gym", groups=["Day (side)"])
     assert not side.admits(CARDS["gym"])
+
+
+@pytest.mark.parametrize("change", [{"last": DAYS[-1] + timedelta(1)}, {"groups": []}])
+def test_one_lists_change_does_not_let_the_other_give_back_a_group(hub, side, change):
+    side.edit("1", remove_groups=["Day"])
+    join_and_merge(hub, side)
+    import_ada(hub, "hr", **change)
+    import_ada(hub, "gym")
+    assert "gym" not in {each.giver for each in hub.shown().people["1"].memberships}
