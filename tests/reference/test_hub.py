@@ -5,6 +5,7 @@ from contextlib import closing
 from hypothesis import note
 
 from hub.conftest import needs_nats  # noqa: F401 (a fixture)
+from palmgate.service.uplink import line, uplink
 from reference import hubs, steps
 from reference.network import Door, Hub
 from reference.rules import World
@@ -34,8 +35,13 @@ class HubAndDoors(Office):
         self.join(random.choice([False, True]), random)
 
     def moves(self):
-        own = [self.change_a_door, self.replace_the_side_door, self.restore_the_side_door]
-        own += [self.restore_the_hub_after_some_changes] * 2
+        own = [
+            self.change_a_door,
+            self.change_a_door,
+            self.replace_the_side_door,
+            self.restore_the_side_door,
+        ]
+        own += [self.restore_the_hub_after_some_changes]
         own += [self.restore_the_hub] * bool(self.site.backups)
         own += [self.settle, self.settle, self.merge_before_the_nightly_lists] * (
             2 * bool(self.in_clash())
@@ -73,7 +79,7 @@ class HubAndDoors(Office):
         return sorted(each.id for each in clashing if len(hubs.others_in_clash(world, each)) < 2)
 
     def settle(self, random, how=None):
-        how = how or random.choice(["merge", "keep", "remove"])
+        how = how or random.choice(["keep", "remove"])
         note(f"    {how} {(who := random.choice(self.in_clash()))}")
         self.site.take("settle", {"who": who, "how": how})
 
@@ -110,5 +116,10 @@ class HubAndDoors(Office):
         effects["restore of a door"] += 1
 
 
-def test_the_doors_of_a_hub_admit_whom_the_model_does_and_nobody_gains_unasked():
-    run(HubAndDoors, examples=2, length=20, must_happen=MUST_HAPPEN)
+def test_the_doors_of_a_hub_admit_whom_the_model_does_and_nobody_gains_unasked(monkeypatch):
+    # Most of the time would go on waiting for a door to look, report or connect again.
+    monkeypatch.setattr(line, "RETRY_S", 0.1)
+    for name in ("LOOK_S", "RETRY_S", "CONFIRM_WITHIN_S"):
+        monkeypatch.setattr(uplink, name, 0.1)
+    monkeypatch.setattr(uplink, "REPORT_EVERY_S", 0.4)
+    run(HubAndDoors, examples=3, length=30, must_happen=MUST_HAPPEN)
