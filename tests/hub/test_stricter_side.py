@@ -105,6 +105,43 @@ def test_a_list_goes_on_at_the_hub_as_it_did_at_its_door(hub, lone):
     assert people.get_person(hub.site, "4").cards == ["9:9"]
 
 
+@pytest.mark.parametrize("lost_at_the_hub", [True, False])
+def test_a_card_that_one_side_has_withdrawn_does_not_open_by_the_others_record(
+    hub, lone, lost_at_the_hub
+):
+    for site in (hub.site, lone):
+        add(site, "1:1")
+    people.edit_person(hub.site if lost_at_the_hub else lone, "1", Details(card="1:2"), "test")
+    assert admitted(hub, join(hub, lone), "1:1", "1:2") == ["1:2"]
+
+
+def test_an_unchanged_list_leaves_its_people_in_the_group_that_the_join_renamed(hub, lone):
+    def run(site):
+        data = b"id,name,group\n1,Ada,Day\n"
+        import_file(site, data, "list.csv", ImportOptions(source="gym"), "test")
+        return people.get_person(site, "1").groups
+
+    set_hours(hub.site, "Day", [])
+    set_hours(lone, "Day", ["mon 08:00-09:00"])
+    run(lone)
+    join(hub, lone)
+    assert run(hub.site) == ["Day (side)"]
+    people.edit_person(hub.site, "1", Details(group=None), "test")
+    assert run(hub.site) == []
+
+
+def test_a_row_reaches_both_records_of_someone_who_is_yet_to_be_merged(hub, lone):
+    def run(site, card, status):
+        data = f"id,name,card,status\n1,Ada,{card},{status}\n".encode()
+        import_file(site, data, "list.csv", ImportOptions(source="hr"), "test")
+        return [(each.id, each.cards, each.suspended) for each in people.list_people(site)]
+
+    run(hub.site, "1:1", "Active")
+    run(lone, "1:2", "Active")
+    join(hub, lone)
+    assert run(hub.site, "1:3", "Cancelled") == [("1", ["1:3"], True), ("1@side", [], True)]
+
+
 def test_a_door_does_not_become_a_lone_kiosk_again_unasked(hub, lone, tmp_path):
     add(lone, "1:1")
     backup = back_up(lone, tmp_path / "backup")

@@ -34,7 +34,13 @@ def join(world, door, everyone, kiosk):
             _hold(world, person, None)
     for person in deepcopy(sorted(kiosk.people.values(), key=lambda each: each.id)):
         person.memberships = {
-            each._replace(group=names.get(each.group), doors=(door,) if each.doors else ())
+            each._replace(
+                group=names.get(each.group),
+                doors=(door,) if each.doors else (),
+                listed_as=each.group
+                if each.giver not in ("admin", "default") and names.get(each.group) != each.group
+                else None,
+            )
             for each in person.memberships
             if not (each.group and each.doors)
             or hours_at(kiosk, kiosk.groups[each.group], "main") is not None
@@ -77,6 +83,10 @@ def _take_person(world, door, person):
         _hold(world, person, barred[0])
     elif not twins and _marks(person) & world.removed:
         _hold(world, person, None)
+    for one, others in ((person, twins), *((twin, [person]) for twin in twins)):
+        for number in {card for other in others for card in other.taken} & one.cards.keys():
+            del one.cards[number]
+            one.taken.add(number)
     for number in sorted(person.cards):
         if holder := world.holder(number):
             person.clashes[number] = holder.tag

@@ -16,7 +16,10 @@ def import_list(world, source, rows, suspend_missing=False, yes=False, give_back
     before, has_limits, listed = deepcopy(world.people), bool(_limited_groups(world)), set()
     if group:
         world.newcomers[source] = group
-    for row, person in [(row, meant_by(world, source, row, rows)) for row in rows]:
+    meant = [(row, *each) for row in rows for each in enumerate(meant_by(world, source, row, rows))]
+    for row, is_a_double, person in meant:
+        if is_a_double and "cards" in row:  # a new card can have only one holder
+            row = row | {"cards": [card for card in row["cards"] if card in person.cards]}
         if person is None and row["id"] in world.removed and not give_back:
             continue
         if person and person.lists and source not in person.lists:
@@ -41,15 +44,19 @@ def import_list(world, source, rows, suspend_missing=False, yes=False, give_back
 
 
 def meant_by(world, source, row, rows):
-    """Someone whom an admin has renamed goes by their old ID, until the list has the new one."""
+    """Someone with a new ID goes by their old one, until the list has the new one.
+
+    After a join, that can be two records of one person. None stands for someone new.
+    """
     holder = world.people.get(row["id"])
-    if holder and source in holder.lists:
-        return holder
-    for _, person in sorted(world.people.items(), reverse=True):
-        is_theirs = person.lists.get(source, {}).get("id") == row["id"]
-        if is_theirs and person.name == row["name"] and all(r["id"] != person.id for r in rows):
-            return person
-    return holder
+    renamed = [
+        person
+        for _, person in sorted(world.people.items())
+        if person.lists.get(source, {}).get("id") == row["id"]
+        and person.name == row["name"]
+        and all(each["id"] != person.id for each in rows)
+    ]
+    return [holder, *renamed] if not renamed or (holder and source in holder.lists) else renamed
 
 
 def _limited_groups(world):
@@ -98,8 +105,8 @@ def _own(person, source):
 
 def _groups(person, source, names, span, give_back):
     own = _own(person, source)
-    person.memberships -= {each for each in own if each.group not in names}
-    for name in {*names} - {each.group for each in own}:
+    person.memberships -= {each for each in own if {each.group, each.listed_as}.isdisjoint(names)}
+    for name in {*names} - {name for each in own for name in (each.group, each.listed_as)}:
         if give_back or name not in person.taken:
             person.taken.discard(name)
             person.memberships -= _own(person, "default")

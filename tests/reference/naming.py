@@ -52,8 +52,8 @@ def _edit_names(world, given, card, door, time):
 
 def _list_names(before, person, card, time, source, rows, yes=False, give_back=False, **_):
     """Its own people and their renewals, but nothing by a blank, nor what an admin took away."""
-    for row in rows:
-        known = meant_by(before, source, row, rows)
+    meant = [(row, each) for row in rows for each in meant_by(before, source, row, rows)]
+    for row, known in meant:
         if known is None and row["id"] == person.id:
             return give_back or row["id"] not in before.removed
         if known and known.id == person.id:

@@ -73,7 +73,7 @@ def _set_memberships(person, memberships):
             new.group == old.group and new.first <= old.first and new.last >= old.last
             for new in memberships
         ):
-            person.taken.add(old.group)
+            person.taken |= {old.group, old.listed_as} - {None}
     person.memberships = memberships
     person.taken -= whole_groups(person)
 
@@ -158,7 +158,7 @@ def move_members(world, group, to):
     require({group, to} <= world.groups.keys())
     for person in world.people.values() if group != to else ():
         moved = {
-            each._replace(group=to, giver="admin") if each.group == group else each
+            each._replace(group=to, giver="admin", listed_as=None) if each.group == group else each
             for each in person.memberships
         }
         _set_memberships(person, moved)

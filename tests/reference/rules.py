@@ -33,6 +33,7 @@ class Membership(NamedTuple):
     first: date = EVER
     last: date = NEVER
     doors: tuple = ()
+    listed_as: str | None = None  # what its list calls the group, if a join has renamed that
 
 
 class Card(NamedTuple):

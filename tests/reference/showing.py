@@ -51,7 +51,12 @@ def _person(record):
         )
     person.memberships = {
         Membership(
-            m.group, _giver(m.given_by), m.valid_from or EVER, m.valid_until or NEVER, m.doors
+            m.group,
+            _giver(m.given_by),
+            m.valid_from or EVER,
+            m.valid_until or NEVER,
+            m.doors,
+            m.listed_as,
         )
         for m in record.memberships
     }

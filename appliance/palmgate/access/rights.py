@@ -37,6 +37,7 @@ class Membership:
     valid_from: Limit | None = None
     valid_until: Limit | None = None
     doors: tuple[str, ...] = ()  # if it is for only some of the group's
+    listed_as: str | None = None  # its list's name for the group, if a join has changed that
 
     @property
     def is_limited(self) -> bool:
@@ -127,7 +128,7 @@ def moved(
 ) -> tuple[Membership, ...]:
     """From one group to another, with their dates and doors."""
     return in_order(
-        replace(each, group=new, given_by=giver) if each.group == old else each
+        replace(each, group=new, given_by=giver, listed_as=None) if each.group == old else each
         for each in memberships
     )
 

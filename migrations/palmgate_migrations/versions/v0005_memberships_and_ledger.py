@@ -58,9 +58,13 @@ def _people(default: str) -> None:
 
 def _converted(person: sa.RowMapping, default: str) -> list[str | None]:
     """A list could overwrite its people's groups, card and dates, so it counts as their giver."""
-    source = person["source"] and person["source"].partition("@")[0]  # a join added its door
+    # A join added its door to their source, and to an ID or a group's name that the hub had.
+    source, _, door = (person["source"] or "").partition("@")
     giver = f"list:{source}" if source else "admin"
     memberships = [{"group": name, "given_by": giver} for name in json.loads(person["groups"])]
+    for each in memberships:
+        if door and each["group"].endswith(suffix := f" ({door[:20]})"):
+            each["listed_as"] = each["group"].removesuffix(suffix)
     credentials = [
         {"kind": kind, "value": person[column], "given_by": by}
         for kind, column, by in (
@@ -73,8 +77,7 @@ def _converted(person: sa.RowMapping, default: str) -> list[str | None]:
     listing = {"source": source} | {
         name: person[name] for name in ("valid_from", "valid_until") if person[name]
     }
-    door = (person["source"] or "").partition("@")[2]
-    if door and person["id"].endswith(f"@{door[:20]}"):  # and to an ID that the hub had already
+    if door and person["id"].endswith(f"@{door[:20]}"):
         listing["id"] = person["id"].removesuffix(f"@{door[:20]}")
     lists = (
         memberships or [{"group": default, "given_by": "default"}],
@@ -82,7 +85,7 @@ def _converted(person: sa.RowMapping, default: str) -> list[str | None]:
         [person["suspended_by"]] if person["suspended_by"] else [],
         [listing] if source else [],
     )
-    return [source, *map(json.dumps, lists)]
+    return [source or None, *map(json.dumps, lists)]
 
 
 def _cards() -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 
+from palmgate.access.changes import described
 from palmgate.access.comparing import gains_by_holidays, holiday_subject
 from palmgate.access.people import clean_id, folded
 from palmgate.access.policy import EVERY_DOOR, DoorIdentity
@@ -14,12 +15,17 @@ from palmgate.phrases import joined, say
 from palmgate.recognition.pipeline import Gallery
 from palmgate.recognition.probe import Probe
 from palmgate.service.hands.recognizing import decide
-from palmgate.service.hub.door_rules import GroupMatcher, take_ledger, variants
+from palmgate.service.hub.door_rules import (
+    GroupMatcher,
+    drop_withdrawn_cards,
+    take_ledger,
+    variants,
+)
 from palmgate.service.protocol.messages import Introduce, Nothing, Offer, Unknown
 from palmgate.service.site.site import Site
 from palmgate.store.audit import Event
 from palmgate.store.ledger.book import Removals, marks_of
-from palmgate.store.ledger.entries import RULES
+from palmgate.store.ledger.entries import RULES, Entry
 from palmgate.store.plan import Change, read_rules
 from palmgate.store.schema import Clash, Person
 from palmgate.store.sharing.copies import HandCopy, PersonCopy, open_placements
@@ -72,7 +78,9 @@ def adopt(site: Site, door: Asker, offer: Offer) -> Nothing:
                     clashes = {ClashKind.HAND: twins[copy.uuid]} if copy.uuid in twins else {}
                     clashes |= {} if door.is_joining else {ClashKind.FORGOTTEN: ""}
                     copy.id, copy.memberships = clean_id(copy.id), groups.of(copy.memberships)
-                    _add(site, change, door, copy, clashes, hands, removed)
+                    own = [each for each in offer.ledger if each.subject == copy.uuid]
+                    _hold_to_the_stricter(site, change, door, copy, clashes, removed, own)
+                    _add(site, change, door, copy, clashes, hands)
             own = [each for each in offer.ledger if each.subject in unknown and door.is_joining]
             state.ledger.note(groups.entries_of(own))
         if not door.is_joining:  # the door may be behind what another has returned of the ledger
@@ -159,6 +167,46 @@ def _owner_of(site: Site, hand: HandCopy) -> str | None:
     return None
 
 
+def _hold_to_the_stricter(
+    site: Site,
+    change: Change,
+    door: Asker,
+    copy: PersonCopy,
+    clashes: dict[ClashKind, str],
+    removed: Removals,
+    entries: list[Entry],
+) -> None:
+    """Between a newcomer, with their ledger's `entries`, and whoever here is probably they."""
+    namesake, ledger = change.lookup_person(copy.id), site.state.ledger
+    found = [
+        *_holders(change, copy).values(),
+        change.person_by_uuid(clashes.get(ClashKind.HAND, "")),
+    ]
+    found += [namesake] * (namesake is not None and folded(namesake.name) == folded(copy.name))
+    twins = {each.uuid: each for each in found if each}
+    if _is_shut_out(site, copy):
+        for uuid in twins if door.is_joining else ():
+            _withdraw_if_admitted(site, change, door, uuid, copy.uuid)
+    elif barred := [uuid for uuid, each in twins.items() if _is_shut_out(site, each)]:
+        clashes[ClashKind.WITHDRAWN] = barred[0]
+    elif not twins and removed.has(
+        marks_of(copy.id, copy.name, values_of(copy.credentials, Kind.CARD))
+    ):
+        clashes[ClashKind.WITHDRAWN] = ""
+    if twins and door.is_joining:
+        ledger.note(drop_withdrawn_cards(site, copy, ledger.about(*twins)))
+        for twin in (each for each in twins.values() if not each.role):
+            if drop_withdrawn_cards(site, twin, entries):
+                actor, reason = f"door@{door.name}", described("card", None)
+                change.happenings.append(site.journal.entry(Event.CHANGED, actor, twin, reason))
+
+
+def _holders(change: Change, copy: PersonCopy) -> dict[str, Person]:
+    """Who has each of their cards here, if anyone does."""
+    cards = values_of(copy.credentials, Kind.CARD)
+    return {card: change.find_person(each) for card in cards if (each := change.card_holder(card))}
+
+
 def _add(
     site: Site,
     change: Change,
@@ -166,29 +214,12 @@ def _add(
     copy: PersonCopy,
     clashes: dict[ClashKind, str],
     hands: list[HandCopy],
-    removed: Removals,
 ) -> None:
-    cards = values_of(copy.credentials, Kind.CARD)
-    holders = {
-        card: change.find_person(each) for card in cards if (each := change.card_holder(card))
-    }
-    namesake = change.lookup_person(copy.id)
-    # Whoever at the hub is probably the same person. The stricter side holds for both.
-    twins = [*holders.values(), change.person_by_uuid(clashes.get(ClashKind.HAND, ""))]
-    twins += [namesake] * (namesake is not None and folded(namesake.name) == folded(copy.name))
-    alive = {each.uuid: each for each in twins if each}
-    if _is_shut_out(site, copy):
-        for uuid in alive if door.is_joining else ():
-            _withdraw_if_admitted(site, change, door, uuid, copy.uuid)
-    elif barred := [uuid for uuid, each in alive.items() if _is_shut_out(site, each)]:
-        clashes[ClashKind.WITHDRAWN] = barred[0]
-    elif not alive and removed.has(marks_of(copy.id, copy.name, cards)):
-        clashes[ClashKind.WITHDRAWN] = ""
-    if namesake:
+    if namesake := change.lookup_person(copy.id):
         clashes[ClashKind.ID], copy.listings = namesake.uuid, under_old_id(copy.listings, copy.id)
         ids = variants(copy.id, "@{}", door.name)
         copy.id = next(each for each in ids if not change.lookup_person(each))
-    if holders:
+    if holders := _holders(change, copy):
         clashes[ClashKind.CARD] = next(iter(holders.values())).uuid
         copy.credentials = tuple(
             replace(each, kind=Kind.CLASHING_CARD) if each.value in holders else each

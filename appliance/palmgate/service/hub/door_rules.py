@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from palmgate.access.comparing import group_subject
 from palmgate.access.people import MAX_ID_LENGTH
 from palmgate.access.policy import EVERY_DOOR, Grants, hours_of
-from palmgate.access.rights import Membership, in_order
+from palmgate.access.rights import BY_ADMIN, Kind, Membership, in_order, is_a_list
 from palmgate.access.schedule import Window
 from palmgate.access.validity import Limit, limit_text
 from palmgate.service.people.groups import Groups
@@ -20,6 +20,8 @@ from palmgate.service.site.site import Site
 from palmgate.store.ledger.book import marks_of
 from palmgate.store.ledger.entries import FALSE, LEFT, LIMITED, REMOVED, TRUE, WITHDRAWN, Entry
 from palmgate.store.plan import Change
+from palmgate.store.schema import Person
+from palmgate.store.sharing.copies import PersonCopy
 from palmgate.store.sharing.hub_tables import Asker
 
 _LIMIT: TypeAdapter[date] = TypeAdapter(Limit)
@@ -66,6 +68,25 @@ def take_ledger(site: Site, change: Change, met: Introduce) -> list[str]:
     ]
 
 
+def drop_withdrawn_cards(
+    site: Site, person: Person | PersonCopy, twins_entries: Iterable[Entry]
+) -> list[Entry]:
+    """Take the cards that an admin took from their twin. Returns the entries that say so."""
+    ledger, keys = site.state.ledger, site.state.ledger.hash_keys()
+    taken = {each.key for each in twins_entries if each.taken_by and not is_a_list(each.taken_by)}
+    lost = [
+        each
+        for each in person.credentials
+        if each.kind is Kind.CARD
+        and any(f"{WITHDRAWN} {ledger.hashed(each.value, key)}" in taken for key in keys)
+    ]
+    person.credentials = tuple(each for each in person.credentials if each not in lost)
+    return [
+        Entry(person.uuid, f"{WITHDRAWN} {ledger.hashed(each.value)}", 0, TRUE, BY_ADMIN)
+        for each in lost
+    ]
+
+
 def _marks(removal: Entry) -> list[str]:
     return TypeAdapter(list[str]).validate_json(removal.value)
 
@@ -106,7 +127,10 @@ class GroupMatcher:
             if hours_of(membership, self._rules.groups, self._rules.door) is None:
                 return None
             membership = replace(membership, doors=(self._door.name,))
-        return replace(membership, group=membership.group and self._group(membership.group))
+        group = membership.group and self._group(membership.group)
+        if group != membership.group and is_a_list(membership.given_by):
+            membership = replace(membership, listed_as=membership.listed_as or membership.group)
+        return replace(membership, group=group)
 
     def _group(self, name: str) -> str:
         grants = self._rules.groups.get(name, Grants({}))

@@ -85,6 +85,7 @@ class Plan:
         # Not a cached method, whose circle would keep everyone in memory until a collection.
         self._groups_by_cells: dict[tuple[str, ...], list[str]] = {}
         self._listed: set[str] = set()  # the IDs here of the known people who are on the list
+        self._doubles: set[str] = set()  # of those, who share a row with another
         self.added: list[PersonRow] = []
         self.changed: dict[str, PersonRow] = {}
         self.updated: dict[str, list[str]] = {}  # in the log's words
@@ -156,27 +157,32 @@ class Plan:
         self, file: str, members: Sequence[Member]
     ) -> list[tuple[Member, PersonRow | None, str | None]]:
         ids, rows = {member.id for member in giving_way(members)}, []
-        renamed = {
-            listing.id: person
-            for person in giving_way(self._before.values())
-            for listing in person.listings
-            if listing.id and listing.source == self._reach.source and person.id not in ids
-        }
+        renamed: dict[str, list[PersonRow]] = {}  # by the ID that the list has for them
+        for person in giving_way(self._before.values()):
+            for listing in person.listings:
+                if listing.id and listing.source == self._reach.source and person.id not in ids:
+                    renamed.setdefault(listing.id, []).append(person)
         for member in giving_way(members):
             source: str | None = self._reach.source
             if member.managed_by:
                 with at_line(file, member.line):
                     source = self._reach.source_of(member)
-            person, former = self._before.get(member.id), renamed.get(member.id)
             # Under another name, the list has given that ID to someone else.
-            is_the_same = former and folded(former.name) == folded(member.name)
-            if is_the_same and not (person and _is_listed(person, source)):
-                person = former
-            self._listed.update([person.id] if person else [])
-            if person and (reason := self._reach.obstacle(person, source)):
-                self.left_alone.append(LeftAlone(person.id, person.name, person.source, reason))
-            else:
-                rows.append((member, person, source))
+            meant: list[PersonRow | None] = [
+                each
+                for each in renamed.get(member.id, ())
+                if folded(each.name) == folded(member.name)
+            ]
+            holder = self._before.get(member.id)
+            if not meant or (holder and _is_listed(holder, source)):
+                meant.insert(0, holder)
+            for place, known in enumerate(meant):  # several, until a join's clashes are merged
+                self._listed.update([known.id] if known else [])
+                if known and (reason := self._reach.obstacle(known, source)):
+                    self.left_alone.append(LeftAlone(known.id, known.name, known.source, reason))
+                else:
+                    rows.append((member, known, source))
+                    self._doubles.update([known.id] if known and place else [])
         return rows
 
     def _row(
@@ -218,6 +224,8 @@ class Plan:
 
     def _update(self, old: PersonRow, member: Member, row: Row) -> PersonRow:
         person = old.copy()
+        if row.cards and old.id in self._doubles:  # a new card can have only one holder
+            row.cards = [card for card in row.cards if card in old.cards]
         if old.id in self._protected and (
             any(row.dates.values()) or row.status is Status.SUSPENDED
         ):

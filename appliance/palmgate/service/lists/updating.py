@@ -147,9 +147,16 @@ class Updater:
         def is_own(membership: Membership) -> bool:
             return not membership.is_limited if row.is_an_edit else membership.given_by == giver
 
+        def is_named(membership: Membership) -> bool:
+            return membership.group in names or (
+                not row.is_an_edit and membership.listed_as in names
+            )
+
         own = {each.group for each in person.memberships if is_own(each)}
         if own == {*names}:
             return
+        if not row.is_an_edit:
+            own |= {each.listed_as for each in person.memberships if is_own(each)}
         new = [
             name
             for name in names
@@ -162,7 +169,7 @@ class Updater:
             each
             for each in person.memberships
             # The default group is only for someone whom nobody has given another.
-            if (each.group in names if is_own(each) else not (new and each.given_by == BY_DEFAULT))
+            if (is_named(each) if is_own(each) else not (new and each.given_by == BY_DEFAULT))
         )
         person.memberships = in_order([*kept, *(Membership(name, giver, *span) for name in new)])
 

@@ -136,6 +136,9 @@ def _switches(
         is_taken = more_memberships(old, new) and not _has_their_dates(before, old, new)
         if is_taken or (is_whole and more_memberships(new, old)):
             yield f"{entries.LEFT} {group}", is_taken
+        whole = {each.group for each in after.memberships if not each.is_limited}
+        for name in {each.listed_as for each in old if each.listed_as} - whole if is_taken else ():
+            yield f"{entries.LEFT} {name}", True
 
 
 def _has_their_dates(person: Rights, old: Sequence[Membership], new: Sequence[Membership]) -> bool:
