@@ -79,7 +79,7 @@ def _set_memberships(person, memberships):
 
 
 def whole_groups(person):
-    return {each.group for each in person.memberships if each[2:] == (EVER, NEVER, ())}
+    return {each.group for each in person.memberships if each[2:5] == (EVER, NEVER, ())}
 
 
 def _edit_cards(world, person, cards=None, add_cards=(), remove_cards=(), **_):
