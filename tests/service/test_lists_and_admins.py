@@ -97,6 +97,12 @@ def test_a_group_that_an_admin_has_also_given_outlasts_the_lists(site, dates):
     assert rights(site)[0] == ["Day"]
 
 
+def test_an_admins_limit_on_a_group_holds_even_where_it_is_the_persons_own(site):
+    edit(site, group="Day", valid_from=date(2027, 2, 1))
+    edit(site, group="Day", groups_from=date(2027, 2, 1))
+    assert held(run(site)) == [("1", "groups", "give_back")]
+
+
 def test_a_blank_gives_nothing(site):
     run(site, "1,Ada,Day,1:1,2020-01-01\n2,Bo,Day,,\n")
     blanks = "1,Ada,Day,,\n2,Bo,Day,,\n3,Cy,,,\n"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date
+from operator import attrgetter
 
 from palmgate.access.comparing import ALLOWS_MORE, Rules, more_memberships, wider
 from palmgate.access.rights import BY_ADMIN, BY_DEFAULT, Membership, Rights, is_a_list
@@ -18,6 +19,7 @@ from palmgate.store.schema import LIST_FORMATS, EnrolledHand
 # The ledger has the present value of each of these, from the first time that it is narrowed.
 FOLLOWED = ("valid_from", "valid_until", "no_hand_until", "used", "role", "memberships")
 NO_RULES = Rules({}, {}, {}, None)
+_dates_and_lists = attrgetter("valid_from", "valid_until", "listings")
 Hash = Callable[[str], str]
 
 
@@ -117,7 +119,7 @@ def _admins_limit(
 
 
 def _switches(
-    before: Rights, after: Rights, hashed: Hash, *, is_by_list: bool
+    before: PersonRow, after: PersonRow, hashed: Hash, *, is_by_list: bool
 ) -> Iterator[tuple[str, bool]]:
     """The key of each thing that was taken or given, and whether it was taken."""
     for by in {*before.suspensions} ^ {*after.suspensions}:
@@ -125,6 +127,7 @@ def _switches(
     if (had := _secrets(before)) != (has := _secrets(after)):
         had, has = ({secret_key(each, hashed) for each in values} for values in (had, has))
         yield from ((key, key in had) for key in had ^ has)
+    may_be_merged = _dates_and_lists(before) != _dates_and_lists(after)
     for group in {*before.groups, *after.groups} if before.memberships != after.memberships else ():
         old, new = _in_group(before, group), _in_group(after, group)
         # An admin who gives it back only with dates has still taken the rest.
@@ -133,7 +136,8 @@ def _switches(
             if is_by_list  # as opposed to a renewal of what it gave
             else any(not each.is_limited for each in new)
         )
-        is_taken = more_memberships(old, new) and not _has_their_dates(before, old, new)
+        is_only_dated = may_be_merged and _has_their_dates(before, old, new)
+        is_taken = more_memberships(old, new) and not is_only_dated
         if is_taken or (is_whole and more_memberships(new, old)):
             yield f"{entries.LEFT} {group}", is_taken
         whole = {each.group for each in after.memberships if not each.is_limited}
