@@ -35,7 +35,7 @@ def test_an_admins_day_at_a_running_door(state, start_daemon, tmp_path):
     assert daemon.place(frame(ALICE))["reason"] == "lockdown"
     work_door({"unlocked": True}, exit_pressed=True)
     assert daemon.relay() == [True, False, True, False, True]
-    wait_until(lambda: "exit requested" in run("log").stdout)  # which follows the relay by a moment
+    wait_until(lambda: "exit requested" in run("log", "--json").stdout)  # a moment after the relay
     assert "forced open" in run("alarms", "--acknowledge").stdout
     assert "No alarms" in run("alarms").stdout
     run("log", "--event", "unlocked", "--since", "2020-01-01", "--csv", tmp_path / "log.csv")

@@ -36,7 +36,7 @@ _COMMANDS = (
     *(
         "people rename m00003 m3",
         "people rename m3 m00003",
-        "people pass Visitor --until 2098-01-01",
+        "people pass Visitor --from 2098-01-01 --until 2098-01-01",
     ),
     *("inside", "visits --csv visits.csv", "passback reset", "tokens list", "log --name 4711"),
     *("lockdown on", "lockdown off", "log --person m00001"),
