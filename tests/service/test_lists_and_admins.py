@@ -144,6 +144,21 @@ def test_a_directorys_groups_are_read_by_their_names(site):
     assert rights(site)[0] == ["Day", "Night"]
 
 
+@pytest.mark.parametrize(
+    ("more", "cell", "person_id"), [("", "", "ada"), (",Employee ID", ",9", "9")]
+)
+def test_a_directorys_export_needs_only_its_group_column_named(site, more, cell, person_id):
+    header = f"SamAccountName,GivenName,Surname,Enabled,MemberOf,AccountExpirationDate{more}\n"
+    run(
+        site,
+        f'ada,Ada,Example,False,"CN=Day,DC=com",2027-06-30{cell}\n',
+        header,
+        mapping=["group=MemberOf"],
+    )
+    assert rights(site, person_id) == (["Day"], [], "2027-06-30")
+    assert people.get_person(site, person_id).suspended
+
+
 def test_a_new_id_does_not_shake_off_a_suspension_or_the_list(site):
     run(site)
     edit(site, suspended=True)

@@ -76,6 +76,13 @@ def _fields(names: list[str], answers: Answers) -> list[Field | None]:
             if not fields[index] and (usual[index] in STATUS_FIELDS or usual[index] not in settled):
                 fields[index] = usual[index]
         settled.update(field for field in fields if field not in _REPEATABLE)
+    for index, name in enumerate(names):
+        if (
+            vocabulary.is_a_login(name)
+            and not fields[index]
+            and Field.ID not in {*settled, *fields}
+        ):
+            fields[index] = Field.ID
     # A column named "Blocked" keeps its sense of yes and no when it is mapped as the status.
     return [
         own if field == Field.STATUS and own in STATUS_FIELDS else field

@@ -107,6 +107,7 @@ _COLUMNS = {
         "valable à partir du, valide à partir du, à partir du, valable du, valide du",
     ),
     Field.VALID_UNTIL: _keys(
+        "account expiration date",
         "valid until, last day, until, valid to, valid till, valid through, valid thru, end, ends",
         "end date, date end, ends on, expiry, expires, expiration, expiry date, expiration date",
         "expire date, exp date, expires on, expires at, active until, leaving date",
@@ -180,6 +181,11 @@ def usual_field(column: str) -> Field | None:
     field = _FIELDS.get(name)
     numbered = _FIELDS.get(name.rstrip("0123456789"))  # as in "Group 2" and "Apellido 1"
     return field or (numbered if numbered in (Field.GROUP, Field.LAST_NAME) else None)
+
+
+def is_a_login(column: str) -> bool:
+    """A directory's, which is the ID only if the list has no other."""
+    return key(column) == key("sam account name")
 
 
 def is_own_name(column: str) -> bool:
