@@ -72,9 +72,6 @@ class Grants:
         return self.doors.get(door.name, self.doors.get(EVERY_DOOR) if door.for_everyone else None)
 
 
-ANY_TIME = Grants({EVERY_DOOR: ()})
-
-
 def hours_of(
     membership: Membership, groups: Mapping[str, Grants], door: DoorIdentity
 ) -> Sequence[str] | None:

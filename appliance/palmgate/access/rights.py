@@ -114,6 +114,11 @@ def groups_in(memberships: Iterable[Membership]) -> list[str]:
     return sorted({each.group for each in memberships if each.group})
 
 
+def whole_groups(memberships: Iterable[Membership]) -> list[str]:
+    """Those that are held with no dates or doors of the membership's own."""
+    return groups_in(each for each in memberships if not each.is_limited)
+
+
 def values_of(credentials: Iterable[Credential], kind: Kind) -> list[str]:
     return [each.value for each in credentials if each.kind is kind]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from palmgate.access.rights import BY_CLASH, Kind, groups_in
+from palmgate.access.rights import BY_CLASH, Kind, whole_groups
 from palmgate.errors import NotFoundError, PalmgateError
 from palmgate.phrases import say, translated
 from palmgate.recognition.model import train
@@ -155,9 +155,7 @@ def _without_clash(suspensions: Sequence[str]) -> tuple[str, ...]:
 def _still_taken(site: Site, merged: PersonRow, both: PersonRow) -> list[Entry]:
     """What an admin took from the one, their list must not give to the other."""
     ledger = site.state.ledger
-    has = {
-        f"{LEFT} {group}" for group in groups_in(m for m in both.memberships if not m.is_limited)
-    } | {
+    has = {f"{LEFT} {group}" for group in whole_groups(both.memberships)} | {
         f"{WITHDRAWN} {ledger.hashed(card, key)}"
         for card in both.cards
         for key in ledger.hash_keys()

@@ -25,6 +25,7 @@ from palmgate.store.sharing.copies import PersonCopy
 from palmgate.store.sharing.hub_tables import Asker
 
 _LIMIT: TypeAdapter[date] = TypeAdapter(Limit)
+_MARKS = TypeAdapter(list[str])
 
 
 def variants(name: str, pattern: str, door: str) -> Iterator[str]:
@@ -88,7 +89,7 @@ def drop_withdrawn_cards(
 
 
 def _marks(removal: Entry) -> list[str]:
-    return TypeAdapter(list[str]).validate_json(removal.value)
+    return _MARKS.validate_json(removal.value)
 
 
 class GroupMatcher:

@@ -70,9 +70,8 @@ def record_admission(site: Site, door: Door, person: PersonRow, proof: Proof) ->
     if person.uses is not None and proof.way is Way.IN and not door.is_trial:
         site.state.entrants.used[person.uuid] = person.used + 1
     if door.panel:
-        door.panel.send(
-            proof.cards_of(person), entry
-        )  # which is logged once the panel has fetched it
+        # The entry is logged once the panel has fetched it.
+        door.panel.send(proof.cards_of(person), entry)
     site.journal.record(*[entry] * (door.panel is None), **writes)
     if door.drives_lock and proof.way is Way.IN:
         begin_open_hours(site, door, person)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 
-from palmgate.access.rights import groups_in
+from palmgate.access.rights import whole_groups
 from palmgate.access.validity import limit_text
 from palmgate.phrases import say
 from palmgate.service.lists.group_cells import join_groups
@@ -29,7 +29,7 @@ def member_rows(people: Iterable[PersonRecord]) -> Iterator[list[object]]:
     for each in people:
         if not each.is_visitor:
             # A cell cannot hold a membership's own dates, without which it would allow more.
-            groups = groups_in(m for m in each.memberships if not m.is_limited)
+            groups = whole_groups(each.memberships)
             yield [
                 *(each.id, each.name, join_groups(groups), "; ".join(each.cards) or None),
                 *(_cell(each.valid_from), _cell(_last(each.valid_until))),

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from palmgate.access.policy import EVERY_DOOR
 from palmgate.phrases import say
 from palmgate.service.lists.member_list import MemberList
 from palmgate.service.lists.questions import Choice, Question, UnsettledError
@@ -18,7 +17,7 @@ def groups_for_newcomers(site: Site, groups: Groups, listed: MemberList) -> list
     )
     if answers.group and (chosen := groups.lookup(answers.group)):
         return [chosen.name]
-    limited = {key for key, each in groups.by_key.items() if each.doors != {EVERY_DOOR: []}}
+    limited = groups.limited
     unused = (cell for column in listed.columns if not column.field for cell in column.samples)
     is_doubtful = answers.group or any(cell.casefold() in limited for cell in unused)
     if default and not is_doubtful:

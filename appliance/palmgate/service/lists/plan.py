@@ -81,7 +81,7 @@ class Plan:
         self._before, self._reach, self._protected = before, reach, protected
         self._now = site.clock.now().wall
         # Where groups have limits, a misspelt new one would let someone in at any time.
-        self._may_add_groups = not groups.have_limits
+        self._may_add_groups = not groups.limited
         # Not a cached method, whose circle would keep everyone in memory until a collection.
         self._groups_by_cells: dict[tuple[str, ...], list[str]] = {}
         self._listed: set[str] = set()  # the IDs here of the known people who are on the list

@@ -66,8 +66,9 @@ class Groups:
         )
 
     @property
-    def have_limits(self) -> bool:
-        return any(group.doors != {EVERY_DOOR: []} for group in self.by_key.values())
+    def limited(self) -> set[str]:
+        """The keys of those that do not open every door at any time."""
+        return {key for key, group in self.by_key.items() if group.doors != {EVERY_DOOR: []}}
 
     def add(self, name: str) -> Group:
         group = Group(name=clean_group(name), doors={EVERY_DOOR: []}, offline=False)

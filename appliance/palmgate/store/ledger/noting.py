@@ -7,7 +7,7 @@ from datetime import date
 from operator import attrgetter
 
 from palmgate.access.comparing import ALLOWS_MORE, Rules, more_memberships, wider
-from palmgate.access.rights import BY_ADMIN, BY_DEFAULT, Membership, Rights, is_a_list
+from palmgate.access.rights import BY_ADMIN, BY_DEFAULT, Membership, Rights, is_a_list, whole_groups
 from palmgate.access.validity import ends_at, limit_text, parse_limit, starts_at
 from palmgate.store.ledger import entries
 from palmgate.store.ledger.book import id_mark, marks_of
@@ -140,9 +140,10 @@ def _switches(
         is_taken = more_memberships(old, new) and not is_only_dated
         if is_taken or (is_whole and more_memberships(new, old)):
             yield f"{entries.LEFT} {group}", is_taken
-        whole = {each.group for each in after.memberships if not each.is_limited}
-        for name in {each.listed_as for each in old if each.listed_as} - whole if is_taken else ():
-            yield f"{entries.LEFT} {name}", True
+        if is_taken:
+            on_lists = {each.listed_as for each in old if each.listed_as}
+            for name in on_lists.difference(whole_groups(after.memberships)):
+                yield f"{entries.LEFT} {name}", True
 
 
 def _has_their_dates(person: Rights, old: Sequence[Membership], new: Sequence[Membership]) -> bool:
